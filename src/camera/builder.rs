@@ -1,0 +1,225 @@
+//! Collecting and checking a camera's settings.
+
+use glam::{DAffine3, DMat3, DVec2, DVec3};
+
+use super::{Camera, MAX_FRAME_SIDE, fit};
+use crate::error::{Error, Result};
+use crate::scene::{Bounds, Scene, affine_from_rows};
+
+const DEFAULT_SIZE: [u32; 2] = [1920, 1080];
+const DEFAULT_FOV_DEGREES: f64 = 40.0;
+
+/// The settings of a [`Camera`]. The world is right-handed, and what is left unset is fitted to a scene.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[must_use]
+pub struct CameraBuilder {
+    size: Option<[u32; 2]>,
+    pub(super) eye: Option<DVec3>,
+    pub(super) target: Option<DVec3>,
+    pub(super) up: Option<DVec3>,
+    pose: Option<DAffine3>,
+    lens: Option<Lens>,
+    pub(super) near: Option<f64>,
+    far: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Lens {
+    Fov(f64),
+    Ortho(f64),
+    Intrinsics([f64; 4]),
+}
+
+impl CameraBuilder {
+    /// The frame's size in pixels, from 1×1 to 16384×16384. The default is 1920×1080.
+    pub fn size(self, width: u32, height: u32) -> Self {
+        Self { size: Some([width, height]), ..self }
+    }
+
+    /// Where the camera is.
+    pub fn eye(self, eye: [f64; 3]) -> Self {
+        Self { eye: Some(eye.into()), ..self }
+    }
+
+    /// The point that it looks at.
+    pub fn target(self, target: [f64; 3]) -> Self {
+        Self { target: Some(target.into()), ..self }
+    }
+
+    /// The direction that is up in the picture. The default is +y.
+    pub fn up(self, up: [f64; 3]) -> Self {
+        Self { up: Some(up.into()), ..self }
+    }
+
+    /// In place of eye, target and up: the top three rows of a rigid world-to-camera matrix, in OpenCV's axes
+    /// (x right, y down, z forward).
+    pub fn pose(self, rows: [[f64; 4]; 3]) -> Self {
+        Self { pose: Some(affine_from_rows(rows)), ..self }
+    }
+
+    /// A perspective lens with this vertical field of view. The default is 40°.
+    pub fn fov(self, degrees: f64) -> Self {
+        Self { lens: Some(Lens::Fov(degrees)), ..self }
+    }
+
+    /// An orthographic lens that sees this many world units from top to bottom.
+    pub fn ortho(self, height: f64) -> Self {
+        Self { lens: Some(Lens::Ortho(height)), ..self }
+    }
+
+    /// A perspective lens as OpenCV gives it, in pixels: the centre of the top left pixel is (0, 0).
+    pub fn intrinsics(self, fx: f64, fy: f64, cx: f64, cy: f64) -> Self {
+        Self { lens: Some(Lens::Intrinsics([fx, fy, cx, cy])), ..self }
+    }
+
+    /// Cuts away what is nearer than this along the view axis.
+    pub fn near(self, distance: f64) -> Self {
+        Self { near: Some(distance), ..self }
+    }
+
+    /// Cuts away what is farther than this along the view axis.
+    pub fn far(self, distance: f64) -> Self {
+        Self { far: Some(distance), ..self }
+    }
+
+    /// These settings, with the unset ones taken from `defaults`.
+    pub fn or(self, defaults: Self) -> Self {
+        let aims_itself = self.eye.is_some() || self.target.is_some();
+        Self {
+            size: self.size.or(defaults.size),
+            eye: self.eye.or(defaults.eye),
+            target: self.target.or(defaults.target),
+            up: self.up.or(defaults.up),
+            pose: self.pose.or(defaults.pose.filter(|_| !aims_itself)),
+            lens: self.lens.or(defaults.lens),
+            near: self.near.or(defaults.near),
+            far: self.far.or(defaults.far),
+        }
+    }
+
+    /// The camera, placed so that it shows all of `scene` as far as the settings leave that open.
+    ///
+    /// # Errors
+    /// If no camera can have these settings.
+    pub fn fit(self, scene: &Scene) -> Result<Camera> {
+        self.fit_to(|| fit::Subject::of(scene))
+    }
+
+    /// As [`fit`](Self::fit), to the box between two corners.
+    ///
+    /// # Errors
+    /// If no camera can have these settings.
+    pub fn fit_bounds(self, corners: [[f64; 3]; 2]) -> Result<Camera> {
+        self.fit_to(|| fit::Subject::boxed(Bounds::from(corners)))
+    }
+
+    /// The camera, for settings that leave nothing to fit.
+    ///
+    /// # Errors
+    /// If there is neither a pose nor both an eye and a target, or no camera can have these settings.
+    pub fn build(self) -> Result<Camera> {
+        require(!self.needs_fit(), "it needs an eye and a target, or a pose, or a scene to be fitted to")?;
+        self.fit_to(|| fit::Subject::boxed(Bounds::EMPTY))
+    }
+
+    pub(crate) fn needs_fit(&self) -> bool {
+        self.pose.is_none() && (self.eye.is_none() || self.target.is_none())
+    }
+
+    fn fit_to(self, subject: impl FnOnce() -> fit::Subject) -> Result<Camera> {
+        let mut camera = self.unplaced()?;
+        camera.world_to_camera = match (self.pose, self.eye, self.target) {
+            (Some(pose), ..) => pose,
+            (None, Some(eye), Some(target)) => look_at(eye, target, self.up)?,
+            _ => {
+                let (eye, target) = fit::place(&self, &camera, &subject())?;
+                look_at(eye, target, self.up)?
+            }
+        };
+        Ok(camera)
+    }
+
+    /// The camera at the origin, after every check that needs no scene.
+    pub(crate) fn unplaced(&self) -> Result<Camera> {
+        let [width, height] = self.size.unwrap_or(DEFAULT_SIZE);
+        let sides = 1..=MAX_FRAME_SIDE;
+        require(
+            sides.contains(&width) && sides.contains(&height),
+            format_args!("the size {width}x{height} is not between 1x1 and {MAX_FRAME_SIDE}x{MAX_FRAME_SIDE}"),
+        )?;
+        for (name, vector) in [("eye", self.eye), ("target", self.target), ("up", self.up)] {
+            require(vector.is_none_or(DVec3::is_finite), format_args!("{name} is not finite"))?;
+        }
+        require(self.up.is_none_or(|up| up.try_normalize().is_some()), "up has no length")?;
+        require(
+            self.pose.is_none_or(|pose| is_rigid(&pose)),
+            "the pose is not a rotation and a translation (it is row-major, world to camera)",
+        )?;
+
+        let lens = self.lens.unwrap_or(Lens::Fov(DEFAULT_FOV_DEGREES));
+        let (focal, shift) = lens.focal_and_shift(DVec2::new(width.into(), height.into()))?;
+        let perspective = !matches!(lens, Lens::Ortho(_));
+        if let Some(near) = self.near {
+            require(near.is_finite() && near >= 0.0, format_args!("near is {near}, and must not be negative"))?;
+            require(near > 0.0 || !perspective, "near is 0, and must be above 0 in perspective")?;
+        }
+        if let Some(far) = self.far {
+            let near = self.near.unwrap_or(0.0);
+            require(far > near, format_args!("far ({far}) must be beyond near ({near})"))?;
+        }
+        let (near, far) = (self.near, self.far);
+        Ok(Camera { width, height, world_to_camera: DAffine3::IDENTITY, perspective, focal, shift, near, far })
+    }
+}
+
+impl Lens {
+    fn focal_and_shift(self, size: DVec2) -> Result<(DVec2, DVec2)> {
+        let (focal, shift) = match self {
+            Self::Fov(degrees) => {
+                let in_range = degrees > 0.0 && degrees < 180.0;
+                require(in_range, format_args!("the fov is {degrees}, and must be between 0 and 180 degrees"))?;
+                (DVec2::splat(size.y / 2.0 / (degrees.to_radians() / 2.0).tan()), DVec2::ZERO)
+            }
+            Self::Ortho(height) => {
+                let in_range = height > 0.0 && height.is_finite();
+                require(in_range, format_args!("the ortho height is {height}, and must be above 0"))?;
+                (DVec2::splat(size.y / height), DVec2::ZERO)
+            }
+            Self::Intrinsics([fx, fy, cx, cy]) => {
+                require(fx > 0.0 && fy > 0.0, "the intrinsics' focal lengths must be above 0")?;
+                (DVec2::new(fx, fy), DVec2::new(cx, cy) + 0.5 - size / 2.0)
+            }
+        };
+        require(focal.is_finite() && shift.is_finite(), "the lens is not finite")?;
+        Ok((focal, shift))
+    }
+}
+
+/// The world-to-camera transform of a camera at `eye` that faces `target`.
+pub(super) fn look_at(eye: DVec3, target: DVec3, up: Option<DVec3>) -> Result<DAffine3> {
+    let forward = (target - eye).try_normalize().ok_or_else(|| impossible("eye and target are the same point"))?;
+    let right_of = |up: DVec3| Some(forward.cross(up.normalize())).filter(|right| right.length() > 1e-9);
+    let right = match up {
+        Some(up) => right_of(up).ok_or_else(|| impossible("up is parallel to the direction from eye to target"))?,
+        None => right_of(DVec3::Y).unwrap_or(DVec3::X),
+    }
+    .normalize();
+    let rotation = DMat3::from_cols(right, forward.cross(right), forward).transpose();
+    Ok(DAffine3::from_mat3_translation(rotation, -(rotation * eye)))
+}
+
+/// The tolerance lets through matrices that were printed with three decimals.
+fn is_rigid(pose: &DAffine3) -> bool {
+    let rotation = pose.matrix3;
+    pose.is_finite()
+        && rotation.determinant() > 0.0
+        && (rotation * rotation.transpose()).abs_diff_eq(DMat3::IDENTITY, 1e-2)
+}
+
+fn impossible(cause: impl std::fmt::Display) -> Error {
+    Error::Camera(cause.to_string())
+}
+
+fn require(holds: bool, otherwise: impl std::fmt::Display) -> Result<()> {
+    if holds { Ok(()) } else { Err(impossible(otherwise)) }
+}

@@ -1,0 +1,102 @@
+//! Placing a camera so that it shows a whole scene.
+
+use glam::{DVec2, DVec3, Vec3};
+
+use super::builder::look_at;
+use super::{Camera, CameraBuilder};
+use crate::error::Result;
+use crate::scene::{Bounds, Geometry, Object, Scene};
+
+/// The share of the frame's width or height that the scene fills.
+const FILL: f64 = 0.92;
+/// The default view, in degrees: to the right of the front, and from above.
+const AZIMUTH: f64 = 30.0;
+const ELEVATION: f64 = 22.0;
+/// A scene that is thinner than this share of its second longest side is looked at more squarely.
+const FLAT: f64 = 0.3;
+/// Scenes with more vertices than this are fitted by their objects' boxes, which costs no pass over them.
+const MOST_OUTLINE_POINTS: usize = 1 << 20;
+
+/// What a camera is fitted to.
+pub(super) struct Subject {
+    bounds: Bounds,
+    /// Points whose convex hull holds the scene.
+    outline: Vec<DVec3>,
+}
+
+impl Subject {
+    pub fn boxed(bounds: Bounds) -> Self {
+        let bounds = if bounds.is_empty() { Bounds::from([[-1.0; 3], [1.0; 3]]) } else { bounds };
+        Self { bounds, outline: bounds.corners().to_vec() }
+    }
+
+    /// Clouds count by their boxes, so that a file gets the same camera whether it is loaded or streamed.
+    pub fn of(scene: &Scene) -> Self {
+        let budget = MOST_OUTLINE_POINTS / scene.objects.len().max(1);
+        let outline: Vec<DVec3> = scene.objects.iter().flat_map(|object| outline(object, budget)).collect();
+        match outline.iter().copied().fold(Bounds::EMPTY, Bounds::with) {
+            bounds if bounds.is_empty() => Self::boxed(bounds),
+            bounds => Self { bounds, outline },
+        }
+    }
+}
+
+fn outline(object: &Object, budget: usize) -> Vec<DVec3> {
+    match &object.geometry {
+        Geometry::Mesh(mesh) if 3 * mesh.0.triangles.len() <= budget => {
+            let placement = object.placement();
+            let triangles = (0..mesh.0.triangles.len()).map(|triangle| mesh.0.corners(triangle));
+            let corners = triangles.filter(|corners| corners.iter().copied().all(Vec3::is_finite)).flatten();
+            corners.map(|corner| placement.transform_point3(corner.as_dvec3())).collect()
+        }
+        _ => match object.loose_bounds() {
+            bounds if bounds.is_empty() => Vec::new(),
+            bounds => bounds.corners().to_vec(),
+        },
+    }
+}
+
+/// The eye and the target for settings that lack at least one of them.
+pub(super) fn place(settings: &CameraBuilder, camera: &Camera, subject: &Subject) -> Result<(DVec3, DVec3)> {
+    let target = settings.target.unwrap_or(subject.bounds.centre());
+    let forward = -towards_viewer(settings.up.unwrap_or(DVec3::Y).normalize(), subject.bounds.size());
+    if let Some(eye) = settings.eye {
+        // An eye at the very centre looks along the default direction.
+        return Ok((eye, if eye == target { eye + forward } else { target }));
+    }
+
+    let rotation = look_at(DVec3::ZERO, forward, settings.up)?.matrix3;
+    let seen = || subject.outline.iter().map(|&point| rotation * (point - target));
+    let extent = seen().fold(Bounds::EMPTY, Bounds::with);
+    let radius = Some(extent.size().length() / 2.0).filter(|&radius| radius > 0.0).unwrap_or(1.0);
+    let clear_of_scene = -extent.min.z + settings.near.unwrap_or(0.0);
+    let (offset, distance) = if camera.perspective {
+        let slope = FILL * DVec2::new(camera.width.into(), camera.height.into()) / 2.0 / camera.focal;
+        // How far the scene reaches past each pair of the frame's sides, for an eye at the target.
+        let reach = |side: f64| seen().map(|p| side * p.truncate() - p.z * slope).fold(DVec2::MIN, DVec2::max);
+        let (low, high) = (reach(-1.0), reach(1.0));
+        let offset = if settings.target.is_some() { DVec2::ZERO } else { (high - low) / 2.0 };
+        let distance = ((high - offset).max(low + offset) / slope).max_element();
+        (offset, distance.max(clear_of_scene + 0.1 * radius))
+    } else {
+        (DVec2::ZERO, clear_of_scene + radius)
+    };
+    let target = target + rotation.transpose() * offset.extend(0.0);
+    Ok((target - forward * distance.max(0.1 * radius), target))
+}
+
+/// The unit vector from the scene to the default eye.
+fn towards_viewer(up: DVec3, size: DVec3) -> DVec3 {
+    // The front is +z in a y-up world, and -y (south) in a z-up one.
+    let front = if up.z.abs() > 0.9 { DVec3::NEG_Y } else { DVec3::Z };
+    let front = front.reject_from_normalized(up).normalize();
+    let right = up.cross(front);
+    let [wide, tall, deep] = [right, up, front].map(|axis| axis.abs().dot(size));
+    let (azimuth, elevation) = match () {
+        () if tall < FLAT * wide.min(deep) => (AZIMUTH / 2.0, 2.0 * ELEVATION),
+        () if wide < FLAT * tall.min(deep) => (90.0 - AZIMUTH, ELEVATION),
+        () => (AZIMUTH, ELEVATION),
+    };
+    let (azimuth, elevation) = (azimuth.to_radians(), elevation.to_radians());
+    (front * azimuth.cos() + right * azimuth.sin()) * elevation.cos() + up * elevation.sin()
+}

@@ -1,0 +1,56 @@
+//! Where a scene is seen from, and at what size.
+
+mod builder;
+mod fit;
+
+pub use builder::CameraBuilder;
+use glam::{DAffine3, DVec2, DVec3};
+
+/// The widest and the tallest frame, in pixels.
+pub(crate) const MAX_FRAME_SIDE: u32 = 16384;
+
+/// A valid camera and the size of its frames, made by a [`CameraBuilder`].
+///
+/// ```
+/// let camera = tilerast::Camera::builder().size(640, 480).eye([3.0, 2.0, 4.0]).target([0.0; 3]).build()?;
+/// assert_eq!(camera.size(), [640, 480]);
+/// # Ok::<(), tilerast::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Camera {
+    pub(crate) width: u32,
+    pub(crate) height: u32,
+    /// To OpenCV's axes: x right, y down, z forward.
+    pub(crate) world_to_camera: DAffine3,
+    pub(crate) perspective: bool,
+    /// Pixels per unit of x and y; in perspective, at a depth of one.
+    pub(crate) focal: DVec2,
+    /// Where the view axis meets the frame, in pixels from the frame's centre.
+    pub(crate) shift: DVec2,
+    pub(crate) near: Option<f64>,
+    pub(crate) far: Option<f64>,
+}
+
+impl Camera {
+    /// Starts a camera with nothing set.
+    pub fn builder() -> CameraBuilder {
+        CameraBuilder::default()
+    }
+
+    /// The width and the height of a frame, in pixels.
+    pub fn size(&self) -> [u32; 2] {
+        [self.width, self.height]
+    }
+
+    pub(crate) fn pixel_count(&self) -> usize {
+        self.width as usize * self.height as usize
+    }
+
+    /// The start and the direction, in the camera's axes, of the ray through a position given in pixels from the
+    /// frame's top left corner. The direction's z is 1.
+    pub(crate) fn ray(&self, position: DVec2) -> (DVec3, DVec3) {
+        let centre = DVec2::new(self.width.into(), self.height.into()) / 2.0;
+        let across = (position - centre - self.shift) / self.focal;
+        if self.perspective { (DVec3::ZERO, across.extend(1.0)) } else { (across.extend(0.0), DVec3::Z) }
+    }
+}

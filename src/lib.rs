@@ -1,0 +1,13 @@
+//! An exact, tile-binned rasterizer for big meshes and point clouds.
+
+#![warn(missing_docs)]
+
+mod camera;
+mod error;
+#[cfg(feature = "formats")]
+pub mod io;
+mod scene;
+
+pub use camera::{Camera, CameraBuilder};
+pub use error::{Error, Result};
+pub use scene::{Cloud, Mesh, Object, Point, Scene, ValueType};

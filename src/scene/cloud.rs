@@ -1,0 +1,144 @@
+//! Point clouds.
+
+use std::sync::{Arc, OnceLock};
+
+use glam::{DAffine3, DVec3, Vec3};
+use rayon::prelude::*;
+
+use super::value::{self, Point, ValueType};
+use super::{Bounds, check_length};
+use crate::error::Result;
+
+/// Points with a value each. Clones share their data, and count as instances of one cloud in a
+/// [`Scene`](crate::Scene).
+///
+/// Points with a coordinate that is not finite, or a NaN value, keep their ids and are not drawn.
+#[derive(Clone)]
+pub struct Cloud(pub(crate) Arc<CloudData>);
+
+#[derive(Clone)]
+pub(crate) struct CloudData {
+    /// What the positions are relative to.
+    pub origin: DVec3,
+    pub points: Vec<Point>,
+    pub value_type: ValueType,
+    /// The real values, where 32 bits cannot hold them. `Point::value` then only sorts as they do.
+    pub wide_values: Option<Vec<f64>>,
+    /// Per point, sRGB.
+    pub colors: Option<Vec<[u8; 3]>>,
+    /// Measured on first use: a frame from a known camera has no need of it.
+    extent: OnceLock<CloudExtent>,
+}
+
+/// What one pass over a cloud's points shows.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CloudExtent {
+    /// The box around the points that can be drawn.
+    pub bounds: Bounds,
+    /// How many points cannot be drawn.
+    pub skipped: u64,
+}
+
+impl CloudExtent {
+    pub const EMPTY: Self = Self { bounds: Bounds::EMPTY, skipped: 0 };
+
+    /// Measures points given as their position and whether their value is NaN.
+    pub fn of(points: impl ParallelIterator<Item = (DVec3, bool)>) -> Self {
+        points
+            .fold(
+                || Self::EMPTY,
+                |Self { bounds, skipped }, (position, value_is_nan)| match position.is_finite() && !value_is_nan {
+                    true => Self { bounds: bounds.with(position), skipped },
+                    false => Self { bounds, skipped: skipped + 1 },
+                },
+            )
+            .reduce(|| Self::EMPTY, Self::union)
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self { bounds: self.bounds.union(other.bounds), skipped: self.skipped + other.skipped }
+    }
+}
+
+impl Cloud {
+    /// A cloud of 16-byte points. A vector is taken over without a copy.
+    pub fn new(points: impl Into<Vec<Point>>, value_type: ValueType) -> Self {
+        Self(Arc::new(CloudData {
+            origin: DVec3::ZERO,
+            points: points.into(),
+            value_type,
+            wide_values: None,
+            colors: None,
+            extent: OnceLock::new(),
+        }))
+    }
+
+    /// A cloud from positions and values that need f64, such as survey coordinates and GPS times. The values compete
+    /// and come out exactly.
+    ///
+    /// # Errors
+    /// If there are not as many values as positions, or the cloud is too wide for f32.
+    pub fn from_f64(positions: &[[f64; 3]], values: impl Into<Vec<f64>>) -> Result<Self> {
+        let values = check_length(values.into(), "values", positions.len(), "points")?;
+        let extent = CloudExtent::of(positions.par_iter().zip(&values).map(|(&p, v)| (p.into(), v.is_nan())));
+        super::check_extent(extent.bounds)?;
+        let cloud = Self::around(extent.bounds.origin(), positions, values);
+        cloud.0.extent.get_or_init(|| extent);
+        Ok(cloud)
+    }
+
+    /// A cloud stored relative to a given origin, so that the parts of a file round as the whole would.
+    pub(crate) fn around(origin: DVec3, positions: &[[f64; 3]], values: Vec<f64>) -> Self {
+        let narrow = value::narrow(&values);
+        let is_wide = narrow.is_none();
+        let (value_type, bits) = narrow.unwrap_or_else(|| (ValueType::U32, value::places(&values)));
+        let points = (positions, &values, bits).into_par_iter().map(|(&position, wide, value)| {
+            let position = if wide.is_nan() { Vec3::NAN } else { (DVec3::from(position) - origin).as_vec3() };
+            Point { position: position.to_array(), value }
+        });
+        Self(Arc::new(CloudData {
+            origin,
+            points: points.collect(),
+            value_type,
+            wide_values: is_wide.then_some(values),
+            colors: None,
+            extent: OnceLock::new(),
+        }))
+    }
+
+    /// This cloud with an sRGB colour for each point.
+    ///
+    /// # Errors
+    /// If there are not as many colours as points.
+    pub fn with_colors(mut self, colors: impl Into<Vec<[u8; 3]>>) -> Result<Self> {
+        let colors = check_length(colors.into(), "colours", self.0.points.len(), "points")?;
+        Arc::make_mut(&mut self.0).colors = Some(colors);
+        Ok(self)
+    }
+}
+
+impl std::fmt::Debug for Cloud {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Cloud({} points)", self.0.points.len())
+    }
+}
+
+impl CloudData {
+    pub fn value(&self, point: usize) -> f64 {
+        match &self.wide_values {
+            Some(values) => values[point],
+            None => self.value_type.decode(self.points[point].value),
+        }
+    }
+
+    pub fn extent(&self) -> CloudExtent {
+        *self.extent.get_or_init(|| self.placed_extent(DAffine3::IDENTITY))
+    }
+
+    pub fn placed_extent(&self, transform: DAffine3) -> CloudExtent {
+        let placed = transform * DAffine3::from_translation(self.origin);
+        CloudExtent::of(self.points.par_iter().map(|point| {
+            (placed.transform_point3(Vec3::from(point.position).as_dvec3()), self.value_type.is_nan(point.value))
+        }))
+    }
+}

@@ -1,0 +1,83 @@
+//! What is drawn: meshes and clouds, placed in a world.
+
+mod bounds;
+mod cloud;
+mod material;
+mod mesh;
+mod object;
+pub(crate) mod value;
+
+use std::collections::HashMap;
+
+pub(crate) use bounds::Bounds;
+pub use cloud::Cloud;
+pub(crate) use cloud::{CloudData, CloudExtent};
+pub(crate) use material::{Material, Texture, Wrap};
+pub use mesh::Mesh;
+pub(crate) use mesh::MeshData;
+pub use object::Object;
+pub(crate) use object::{Geometry, affine_from_rows};
+pub use value::{Point, ValueType};
+
+use crate::error::{Error, Result};
+
+/// Meshes and clouds that are drawn together.
+///
+/// Objects are numbered in the order of adding. The ids of faces and points run on from one mesh or cloud to the next,
+/// and instances share theirs.
+#[derive(Clone, Debug, Default)]
+pub struct Scene {
+    pub(crate) objects: Vec<Object>,
+    /// The first id of each geometry, by its identity. Holding the geometry keeps that identity its own.
+    first_ids: HashMap<usize, (Geometry, u64)>,
+    next_id: u64,
+}
+
+impl Scene {
+    /// A scene with nothing in it.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a [`Mesh`], a [`Cloud`] or an [`Object`]. A clone of one that is already here is stored once.
+    pub fn add(&mut self, object: impl Into<Object>) -> &mut Self {
+        let mut object = object.into();
+        object.first_id = self.reserve_ids(&object.geometry);
+        self.objects.push(object);
+        self
+    }
+
+    /// Gives `geometry` its ids if it has none yet, and returns the first. A reader calls this to number meshes in
+    /// its file's order, whichever is placed first.
+    pub(crate) fn reserve_ids(&mut self, geometry: &Geometry) -> u64 {
+        let (_, first_id) = self.first_ids.entry(geometry.identity()).or_insert_with(|| {
+            self.next_id += geometry.id_count();
+            (geometry.clone(), self.next_id - geometry.id_count())
+        });
+        *first_id
+    }
+
+    /// The lowest and the highest corner of the box around all that would be drawn, if anything would.
+    pub fn bounds(&self) -> Option<[[f64; 3]; 2]> {
+        self.objects.iter().map(Object::bounds).fold(Bounds::EMPTY, Bounds::union).to_array()
+    }
+}
+
+fn check_length<T>(items: Vec<T>, name: &str, expected: usize, owners: &str) -> Result<Vec<T>> {
+    if items.len() == expected {
+        Ok(items)
+    } else {
+        Err(Error::Geometry(format!("there are {} {name} for {expected} {owners}", items.len())))
+    }
+}
+
+/// Refuses geometry whose recentred coordinates would overflow f32.
+pub(crate) fn check_extent(bounds: Bounds) -> Result<()> {
+    const WIDEST: f64 = 1e38;
+    match bounds.size().max_element() {
+        extent if extent > WIDEST => {
+            Err(Error::Limit(format!("the coordinates span {extent:e} units, and the limit is {WIDEST:e}")))
+        }
+        _ => Ok(()),
+    }
+}
