@@ -1,0 +1,3 @@
+//! PLY, the Stanford polygon format.
+
+pub(crate) mod header;
