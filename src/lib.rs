@@ -7,7 +7,11 @@ mod error;
 #[cfg(feature = "formats")]
 pub mod io;
 mod scene;
+mod select;
+mod shade;
 
 pub use camera::{Camera, CameraBuilder};
 pub use error::{Error, Result};
-pub use scene::{Cloud, Mesh, Object, Point, Scene, ValueType};
+pub use scene::{Cloud, Cull, Mesh, Object, Point, PointRule, Scene, ValueType};
+pub use select::Rect;
+pub use shade::Colormap;

@@ -46,11 +46,23 @@ impl Camera {
         self.width as usize * self.height as usize
     }
 
+    /// Where the view axis meets the frame, in pixels from its top left corner.
+    pub(crate) fn principal_point(&self) -> DVec2 {
+        DVec2::new(self.width.into(), self.height.into()) / 2.0 + self.shift
+    }
+
+    /// Where a point of the world appears, in pixels from the frame's top left corner, unless its depth is out of range.
+    pub(crate) fn project(&self, point: DVec3) -> Option<DVec2> {
+        let seen = self.world_to_camera.transform_point3(point);
+        let in_range = seen.z > 0.0 && seen.z >= self.near.unwrap_or(0.0) && self.far.is_none_or(|far| seen.z <= far);
+        let across = if self.perspective { seen.truncate() / seen.z } else { seen.truncate() };
+        in_range.then(|| across * self.focal + self.principal_point())
+    }
+
     /// The start and the direction, in the camera's axes, of the ray through a position given in pixels from the
     /// frame's top left corner. The direction's z is 1.
     pub(crate) fn ray(&self, position: DVec2) -> (DVec3, DVec3) {
-        let centre = DVec2::new(self.width.into(), self.height.into()) / 2.0;
-        let across = (position - centre - self.shift) / self.focal;
+        let across = (position - self.principal_point()) / self.focal;
         if self.perspective { (DVec3::ZERO, across.extend(1.0)) } else { (across.extend(0.0), DVec3::Z) }
     }
 }

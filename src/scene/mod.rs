@@ -5,6 +5,7 @@ mod cloud;
 mod material;
 mod mesh;
 mod object;
+mod rules;
 pub(crate) mod value;
 
 use std::collections::HashMap;
@@ -17,6 +18,8 @@ pub use mesh::Mesh;
 pub(crate) use mesh::MeshData;
 pub use object::Object;
 pub(crate) use object::{Geometry, affine_from_rows};
+pub use rules::{Cull, PointRule};
+pub(crate) use rules::{MAX_POINT_SIZE, Rules};
 pub use value::{Point, ValueType};
 
 use crate::error::{Error, Result};
@@ -28,6 +31,7 @@ use crate::error::{Error, Result};
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
     pub(crate) objects: Vec<Object>,
+    pub(crate) rules: Rules,
     /// The first id of each geometry, by its identity. Holding the geometry keeps that identity its own.
     first_ids: HashMap<usize, (Geometry, u64)>,
     next_id: u64,
@@ -45,6 +49,30 @@ impl Scene {
         object.first_id = self.reserve_ids(&object.geometry);
         self.objects.push(object);
         self
+    }
+
+    /// Leaves out one side of every triangle. By default both are drawn.
+    pub fn set_cull(&mut self, cull: Cull) -> &mut Self {
+        self.rules.cull = cull;
+        self
+    }
+
+    /// Chooses among the points of a pixel. By default the highest value wins.
+    pub fn set_point_rule(&mut self, rule: PointRule) -> &mut Self {
+        self.rules.points = rule;
+        self
+    }
+
+    /// Makes each point cover a square of `size` × `size` pixels, and not just the one that it falls in.
+    ///
+    /// # Errors
+    /// Unless `size` is from 1 to 64.
+    pub fn set_point_size(&mut self, size: u32) -> Result<&mut Self> {
+        if !(1..=MAX_POINT_SIZE).contains(&size) {
+            return Err(Error::Options(format!("the point size is {size}, and must be from 1 to {MAX_POINT_SIZE}")));
+        }
+        self.rules.point_size = size;
+        Ok(self)
     }
 
     /// Gives `geometry` its ids if it has none yet, and returns the first. A reader calls this to number meshes in

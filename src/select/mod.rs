@@ -1,0 +1,5 @@
+//! Finding the points inside a rectangle.
+
+mod rect;
+
+pub use rect::Rect;
