@@ -63,14 +63,17 @@ impl CloudExtent {
 impl Cloud {
     /// A cloud of 16-byte points. A vector is taken over without a copy.
     pub fn new(points: impl Into<Vec<Point>>, value_type: ValueType) -> Self {
-        Self(Arc::new(CloudData {
-            origin: DVec3::ZERO,
-            points: points.into(),
-            value_type,
-            wide_values: None,
-            colors: None,
-            extent: OnceLock::new(),
-        }))
+        Self::from_parts(DVec3::ZERO, points.into(), value_type, None)
+    }
+
+    /// A cloud of points relative to `origin`. With `wide_values`, the points' own values must sort as those do.
+    pub(crate) fn from_parts(
+        origin: DVec3,
+        points: Vec<Point>,
+        value_type: ValueType,
+        wide_values: Option<Vec<f64>>,
+    ) -> Self {
+        Self(Arc::new(CloudData { origin, points, value_type, wide_values, colors: None, extent: OnceLock::new() }))
     }
 
     /// A cloud from positions and values that need f64, such as survey coordinates and GPS times. The values compete
@@ -89,21 +92,21 @@ impl Cloud {
 
     /// A cloud stored relative to a given origin, so that the parts of a file round as the whole would.
     pub(crate) fn around(origin: DVec3, positions: &[[f64; 3]], values: Vec<f64>) -> Self {
+        let points = positions
+            .par_iter()
+            .map(|&position| Point { position: (DVec3::from(position) - origin).as_vec3().to_array(), value: 0 });
+        Self::ranked(origin, points.collect(), values)
+    }
+
+    /// A cloud of `points`, which get `values` in place of their own.
+    pub(crate) fn ranked(origin: DVec3, mut points: Vec<Point>, values: Vec<f64>) -> Self {
         let narrow = value::narrow(&values);
         let is_wide = narrow.is_none();
         let (value_type, bits) = narrow.unwrap_or_else(|| (ValueType::U32, value::places(&values)));
-        let points = (positions, &values, bits).into_par_iter().map(|(&position, wide, value)| {
-            let position = if wide.is_nan() { Vec3::NAN } else { (DVec3::from(position) - origin).as_vec3() };
-            Point { position: position.to_array(), value }
+        (&mut points, &values, bits).into_par_iter().for_each(|(point, wide, value)| {
+            *point = Point { position: if wide.is_nan() { Vec3::NAN.to_array() } else { point.position }, value };
         });
-        Self(Arc::new(CloudData {
-            origin,
-            points: points.collect(),
-            value_type,
-            wide_values: is_wide.then_some(values),
-            colors: None,
-            extent: OnceLock::new(),
-        }))
+        Self::from_parts(origin, points, value_type, is_wide.then_some(values))
     }
 
     /// This cloud with an sRGB colour for each point.

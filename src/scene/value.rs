@@ -52,7 +52,7 @@ impl ValueType {
         self == Self::F32 && f32::from_bits(bits).is_nan()
     }
 
-    fn encode(self, value: f64) -> u32 {
+    pub(crate) fn encode(self, value: f64) -> u32 {
         match self {
             Self::U32 => value as u32,
             Self::I32 => (value as i32).cast_unsigned(),

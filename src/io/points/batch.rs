@@ -1,0 +1,90 @@
+//! Points in f64, a block at a time.
+
+use std::ops::ControlFlow;
+
+use glam::DVec3;
+
+use super::PointFile;
+use super::field::{Field, Records};
+use crate::error::Result;
+use crate::scene::CloudExtent;
+
+/// The positions and values of a block's points.
+#[derive(Default)]
+pub(crate) struct Batch {
+    pub x: Vec<f64>,
+    pub y: Vec<f64>,
+    pub z: Vec<f64>,
+    pub values: Vec<f64>,
+}
+
+impl Batch {
+    /// Replaces the points by those of `records`. The fields are x, y, z and the value.
+    pub fn read(&mut self, [x, y, z, value]: [&Field; 4], records: Records) {
+        x.read(records, &mut self.x);
+        y.read(records, &mut self.y);
+        z.read(records, &mut self.z);
+        value.read(records, &mut self.values);
+    }
+
+    /// Each point's position and value.
+    pub fn points(&self) -> impl ExactSizeIterator<Item = (DVec3, f64)> {
+        let positions = self.x.iter().zip(&self.y).zip(&self.z).map(|((&x, &y), &z)| DVec3::new(x, y, z));
+        positions.zip(self.values.iter().copied())
+    }
+
+    fn extent(&self) -> CloudExtent {
+        let mut extent = CloudExtent::EMPTY;
+        for (position, value) in self.points() {
+            match is_usable(position, value) {
+                true => extent.bounds = extent.bounds.with(position),
+                false => extent.skipped += 1,
+            }
+        }
+        extent
+    }
+}
+
+/// Whether a point takes part. The others only keep their index.
+pub(crate) fn is_usable(position: DVec3, value: f64) -> bool {
+    position.is_finite() && !value.is_nan()
+}
+
+/// What a whole pass over a file shows.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Survey {
+    pub extent: CloudExtent,
+    pub count: u64,
+}
+
+impl PointFile {
+    /// The box around the points that can be drawn, and how many cannot. It takes one pass, the first time.
+    pub fn extent(&self) -> Result<CloudExtent> {
+        Ok(self.survey()?.extent)
+    }
+
+    /// The number of points, skipped ones included. It comes from the same pass as [`Self::extent`].
+    pub fn count(&self) -> Result<u64> {
+        Ok(self.survey()?.count)
+    }
+
+    fn survey(&self) -> Result<Survey> {
+        if let Some(&survey) = self.survey.get() {
+            return Ok(survey);
+        }
+        let fields = self.point_fields();
+        let mut extent = CloudExtent::EMPTY;
+        let count = self.pass(
+            &fields,
+            |records, (batch, part): &mut (Batch, Option<CloudExtent>)| {
+                batch.read(fields, records);
+                *part = Some(batch.extent());
+            },
+            |_, (_, part)| {
+                extent = part.iter().copied().fold(extent, CloudExtent::union);
+                Ok(ControlFlow::Continue(()))
+            },
+        )?;
+        Ok(*self.survey.get_or_init(|| Survey { extent, count }))
+    }
+}

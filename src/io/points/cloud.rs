@@ -1,0 +1,153 @@
+//! From a file's records to the 16-byte points that the renderer draws.
+
+use std::ops::ControlFlow;
+
+use glam::{DVec3, Vec3};
+
+use super::PointFile;
+use super::batch::Batch;
+use super::field::{Coding, Field, Records, Scalar, refill};
+use crate::error::Result;
+use crate::scene::{Cloud, Point, ValueType, check_extent};
+
+/// About how many points a streamed cloud holds.
+const CHUNK_POINTS: usize = 1 << 21;
+
+/// How a file's values get the 32 bits that they compete with.
+#[derive(Clone, Copy)]
+enum Ranking {
+    /// They have no more.
+    Exact(ValueType),
+    /// They are scaled integers, such as LAS heights, and the integers sort as they do.
+    ByStored(ValueType),
+    /// They have to be compared with each other, once all are known.
+    Wide,
+}
+
+impl Ranking {
+    fn of(field: &Field) -> Self {
+        match (field.scalar.value_type(), field.coding) {
+            (Some(kind), Coding::Plain | Coding::Bits { .. }) => Self::Exact(kind),
+            // A step that is lost in the offset's rounding would give equal values different ranks.
+            (Some(kind @ (ValueType::U32 | ValueType::I32)), Coding::Scaled { scale, offset })
+                if scale > 4.0 * f64::EPSILON * offset.abs() =>
+            {
+                Self::ByStored(kind)
+            }
+            _ => Self::Wide,
+        }
+    }
+}
+
+/// Points on their way to becoming a [`Cloud`]. What the file does not have, or the ranking does not need, is empty.
+#[derive(Default)]
+struct Part {
+    points: Vec<Point>,
+    wide_values: Vec<f64>,
+    colors: Vec<[u8; 3]>,
+}
+
+impl Part {
+    fn append(&mut self, other: &Self) {
+        self.points.extend_from_slice(&other.points);
+        self.wide_values.extend_from_slice(&other.wide_values);
+        self.colors.extend_from_slice(&other.colors);
+    }
+
+    fn into_cloud(self, origin: DVec3, ranking: Ranking) -> Result<Cloud> {
+        let cloud = match ranking {
+            Ranking::Exact(kind) => Cloud::from_parts(origin, self.points, kind, None),
+            Ranking::ByStored(kind) => Cloud::from_parts(origin, self.points, kind, Some(self.wide_values)),
+            Ranking::Wide => Cloud::ranked(origin, self.points, self.wide_values),
+        };
+        if self.colors.is_empty() { Ok(cloud) } else { cloud.with_colors(self.colors) }
+    }
+}
+
+impl PointFile {
+    /// All the points, relative to the origin of their extent.
+    pub fn read_cloud(&self) -> Result<Cloud> {
+        let bounds = self.extent()?.bounds;
+        check_extent(bounds).map_err(|error| self.error(error))?;
+        let mut whole = Part::default();
+        whole.points.try_reserve_exact(self.count()? as usize).map_err(|_| self.error("too many points for memory"))?;
+        self.for_each_part(bounds.origin(), |part| {
+            whole.append(part);
+            Ok(())
+        })?;
+        whole.into_cloud(bounds.origin(), Ranking::of(&self.value))
+    }
+
+    /// Hands `visit` the points in file order, as clouds of bounded size, each with the index of its first point.
+    ///
+    /// Positions round as those of [`Self::read_cloud`] do, given the same origin. Only the real values compare from
+    /// one cloud to the next: their 32-bit stand-ins and the type of those may differ.
+    pub fn for_each_cloud(&self, origin: DVec3, mut visit: impl FnMut(u64, Cloud) -> Result<()>) -> Result<()> {
+        let mut first = 0;
+        let mut hand_over = |chunk: Part| {
+            let start = first;
+            first += chunk.points.len() as u64;
+            visit(start, chunk.into_cloud(origin, Ranking::of(&self.value))?)
+        };
+        let mut chunk = Part::default();
+        self.for_each_part(origin, |part| {
+            if !chunk.points.is_empty() && chunk.points.len() + part.points.len() > CHUNK_POINTS {
+                hand_over(std::mem::take(&mut chunk))?;
+                chunk.points.reserve(CHUNK_POINTS);
+            }
+            chunk.append(part);
+            Ok(())
+        })?;
+        if chunk.points.is_empty() { Ok(()) } else { hand_over(chunk) }
+    }
+
+    fn for_each_part(&self, origin: DVec3, mut visit: impl FnMut(&Part) -> Result<()>) -> Result<()> {
+        let (fields, colors) = (self.point_fields(), self.colors());
+        let wanted: Vec<_> = fields.into_iter().chain(colors.into_iter().flat_map(|colors| &colors.channels)).collect();
+        let prepare = |records: Records, (batch, part): &mut (Batch, Part)| {
+            match is_direct(fields) {
+                true => copy_points(fields, records, origin, &mut part.points),
+                false => convert_points(fields, records, origin, batch, part),
+            }
+            if let Some(colors) = colors {
+                colors.read(records, &mut part.colors);
+            }
+        };
+        self.pass(&wanted, prepare, |_, (_, part)| visit(part).map(ControlFlow::Continue)).map(drop)
+    }
+}
+
+/// Whether the fields are stored as a [`Point`] stores them.
+fn is_direct(fields: [&Field; 4]) -> bool {
+    fields.iter().all(|field| field.scalar.size() == 4 && field.coding == Coding::Plain && !field.big_endian)
+        && fields[..3].iter().all(|field| field.scalar == Scalar::F32)
+}
+
+fn copy_points([x, y, z, value]: [&Field; 4], records: Records, origin: DVec3, points: &mut Vec<Point>) {
+    let stored = x.bytes(records).zip(y.bytes(records)).zip(z.bytes(records)).zip(value.bytes(records));
+    let copies = stored.map(|(((x, y), z), value)| {
+        let position = Vec3::new(f32::from_le_bytes(x), f32::from_le_bytes(y), f32::from_le_bytes(z));
+        Point { position: (position.as_dvec3() - origin).as_vec3().to_array(), value: u32::from_le_bytes(value) }
+    });
+    refill(points, copies);
+}
+
+fn convert_points(fields: [&Field; 4], records: Records, origin: DVec3, batch: &mut Batch, part: &mut Part) {
+    let [.., value] = fields;
+    let ranking = Ranking::of(value);
+    batch.read(fields, records);
+    if !matches!(ranking, Ranking::Exact(_)) {
+        part.wide_values.clone_from(&batch.values);
+    }
+    if let Ranking::ByStored(_) = ranking {
+        value.read_stored(records, &mut batch.values, |stored| stored);
+    }
+    let points = batch.points().map(|(position, value)| Point {
+        position: (position - origin).as_vec3().to_array(),
+        value: match ranking {
+            Ranking::Exact(kind) | Ranking::ByStored(kind) => kind.encode(value),
+            Ranking::Wide => 0,
+        },
+    });
+    refill(&mut part.points, points);
+}

@@ -1,0 +1,123 @@
+//! GeoTIFF keys, which LAS before 1.4 borrows to state its coordinate system.
+
+use std::collections::BTreeMap;
+
+pub(super) const MODEL: u16 = 1024;
+const RASTER_TYPE: u16 = 1025;
+pub(super) const GEOGRAPHIC: u16 = 2048;
+pub(super) const PROJECTED: u16 = 3072;
+pub(super) const PROJECTED_CITATION: u16 = 3073;
+const PROJECTION_METHOD: u16 = 3075;
+pub(super) const LINEAR_UNIT: u16 = 3076;
+pub(super) const VERTICAL: u16 = 4096;
+
+pub(super) const MODEL_PROJECTED: u16 = 1;
+pub(super) const MODEL_GEOGRAPHIC: u16 = 2;
+const PIXEL_IS_AREA: u16 = 1;
+/// Stands where a code would, for something that other keys spell out. Codes lie below it.
+pub(super) const USER_DEFINED: u16 = 32767;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Value {
+    Short(u16),
+    Doubles(Vec<f64>),
+    Text(String),
+}
+
+/// Keys and their values, in the ascending order that GeoTIFF requires.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct GeoKeys(pub(super) BTreeMap<u16, Value>);
+
+/// The contents of the three records, or TIFF tags, that keys are stored in.
+pub(crate) struct EncodedKeys {
+    pub directory: Vec<u16>,
+    pub doubles: Vec<f64>,
+    pub text: String,
+}
+
+impl GeoKeys {
+    pub const DIRECTORY: u16 = 34735;
+    pub const DOUBLES: u16 = 34736;
+    pub const TEXT: u16 = 34737;
+
+    /// The keys in three LAS records, if they say anything about a coordinate system. Padding, and keys that point
+    /// outside their record, are dropped.
+    pub fn parse(directory: &[u8], doubles: &[u8], text: &[u8]) -> Option<Self> {
+        // These keep every offset within the 16 bits that it is written in.
+        const MOST_KEYS: usize = 100;
+        const LONGEST_VALUE: usize = 640;
+        let shorts: Vec<u16> = directory.as_chunks().0.iter().map(|&bytes| u16::from_le_bytes(bytes)).collect();
+        let ([_, _, _, count], entries) = shorts.as_chunks().0.split_first()?;
+        let entries = entries.iter().take((*count).into()).filter_map(|&[key, place, length, start]| {
+            let span = usize::from(start)..usize::from(start) + usize::from(length).min(LONGEST_VALUE);
+            let value = match place {
+                0 => Value::Short(start),
+                Self::DOUBLES => {
+                    Value::Doubles(doubles.as_chunks().0.get(span)?.iter().map(|&b| f64::from_le_bytes(b)).collect())
+                }
+                Self::TEXT => Value::Text(ascii(text.get(span.start..span.end.min(text.len()))?)),
+                _ => return None,
+            };
+            (key != 0).then_some((key, value))
+        });
+        let keys = Self(entries.take(MOST_KEYS).collect());
+        keys.0.range(GEOGRAPHIC..VERTICAL).any(|(_, value)| *value != Value::Short(0)).then_some(keys)
+    }
+
+    pub(super) fn set(&mut self, key: u16, value: u16) {
+        self.0.insert(key, Value::Short(value));
+    }
+
+    /// The EPSG code that a key holds.
+    pub(super) fn code(&self, key: u16) -> Option<u32> {
+        match self.0.get(&key) {
+            Some(&Value::Short(code @ 1..USER_DEFINED)) => Some(code.into()),
+            _ => None,
+        }
+    }
+
+    fn is_projected(&self) -> bool {
+        match self.code(MODEL) {
+            Some(model) => model != u32::from(MODEL_GEOGRAPHIC),
+            None => self.0.contains_key(&PROJECTED) || self.0.contains_key(&PROJECTION_METHOD),
+        }
+    }
+
+    /// The code of the system that x and y are in.
+    pub(super) fn epsg(&self) -> Option<u32> {
+        self.code(if self.is_projected() { PROJECTED } else { GEOGRAPHIC })
+    }
+
+    /// The keys as a raster of cells stores them, with the two that LAS files often leave out.
+    pub fn encode(mut self) -> EncodedKeys {
+        self.set(RASTER_TYPE, PIXEL_IS_AREA);
+        if !self.0.contains_key(&MODEL) && self.0.len() > 1 {
+            self.set(MODEL, if self.is_projected() { MODEL_PROJECTED } else { MODEL_GEOGRAPHIC });
+        }
+        let (mut directory, mut doubles, mut text) = (vec![1, 1, 0, self.0.len() as u16], Vec::new(), String::new());
+        for (key, value) in self.0 {
+            match value {
+                Value::Short(short) => directory.extend([key, 0, 1, short]),
+                Value::Doubles(numbers) => {
+                    directory.extend([key, Self::DOUBLES, numbers.len() as u16, doubles.len() as u16]);
+                    doubles.extend(numbers);
+                }
+                Value::Text(words) => {
+                    directory.extend([key, Self::TEXT, words.len() as u16 + 1, text.len() as u16]);
+                    text.extend([&words, "|"]);
+                }
+            }
+        }
+        EncodedKeys { directory, doubles, text }
+    }
+}
+
+/// Text as TIFF can hold it, without its terminator: LAS ends a string with NUL, and GeoTIFF with `|`.
+pub(super) fn ascii(bytes: &[u8]) -> String {
+    let printable = |&byte: &u8| match byte {
+        0 => '|',
+        0x80.. => '_',
+        _ => char::from(byte),
+    };
+    bytes.iter().map(printable).collect::<String>().trim_end_matches('|').to_owned()
+}

@@ -1,0 +1,179 @@
+//! Where a number lies in a record, and how it is stored.
+
+use crate::scene::ValueType;
+
+/// The type of a stored number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scalar {
+    U8,
+    I8,
+    U16,
+    I16,
+    U32,
+    I32,
+    U64,
+    I64,
+    F32,
+    F64,
+}
+
+impl Scalar {
+    pub fn size(self) -> usize {
+        match self {
+            Self::U8 | Self::I8 => 1,
+            Self::U16 | Self::I16 => 2,
+            Self::U32 | Self::I32 | Self::F32 => 4,
+            Self::U64 | Self::I64 | Self::F64 => 8,
+        }
+    }
+
+    /// The 32-bit type that holds every number of this one.
+    pub fn value_type(self) -> Option<ValueType> {
+        match self {
+            Self::U8 | Self::U16 | Self::U32 => Some(ValueType::U32),
+            Self::I8 | Self::I16 | Self::I32 => Some(ValueType::I32),
+            Self::F32 => Some(ValueType::F32),
+            Self::U64 | Self::I64 | Self::F64 => None,
+        }
+    }
+}
+
+/// How a stored number becomes the one that it stands for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Coding {
+    Plain,
+    /// `count` bits of a byte, from bit `first` up.
+    Bits {
+        first: u8,
+        count: u8,
+    },
+    /// `stored * scale + offset`.
+    Scaled {
+        scale: f64,
+        offset: f64,
+    },
+}
+
+/// One number of every record.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Field {
+    pub name: String,
+    /// The first byte, counted from the start of the record.
+    pub at: usize,
+    pub scalar: Scalar,
+    pub big_endian: bool,
+    pub coding: Coding,
+}
+
+impl Field {
+    /// A little-endian number that stands for itself.
+    pub fn new(name: impl Into<String>, at: usize, scalar: Scalar) -> Self {
+        Self { name: name.into(), at, scalar, big_endian: false, coding: Coding::Plain }
+    }
+
+    pub fn coded(self, coding: Coding) -> Self {
+        Self { coding, ..self }
+    }
+
+    /// Replaces `numbers` by this field of each record.
+    pub fn read(&self, records: Records, numbers: &mut Vec<f64>) {
+        match self.coding {
+            Coding::Plain => self.read_stored(records, numbers, |stored| stored),
+            Coding::Bits { first, count } => {
+                refill(numbers, records.iter().map(|record| f64::from(record[self.at] >> first & !(!0 << count))));
+            }
+            Coding::Scaled { scale, offset } => self.read_stored(records, numbers, |stored| stored * scale + offset),
+        }
+    }
+
+    /// Replaces `items` by what `convert` makes of each stored number. The type is matched once, outside the loop.
+    pub fn read_stored<T>(&self, records: Records, items: &mut Vec<T>, convert: impl Fn(f64) -> T) {
+        macro_rules! read_as {
+            ($type:ty) => {
+                match self.big_endian {
+                    true => refill(items, self.bytes(records).map(|b| convert(<$type>::from_be_bytes(b) as f64))),
+                    false => refill(items, self.bytes(records).map(|b| convert(<$type>::from_le_bytes(b) as f64))),
+                }
+            };
+        }
+        match self.scalar {
+            Scalar::U8 => read_as!(u8),
+            Scalar::I8 => read_as!(i8),
+            Scalar::U16 => read_as!(u16),
+            Scalar::I16 => read_as!(i16),
+            Scalar::U32 => read_as!(u32),
+            Scalar::I32 => read_as!(i32),
+            Scalar::U64 => read_as!(u64),
+            Scalar::I64 => read_as!(i64),
+            Scalar::F32 => read_as!(f32),
+            Scalar::F64 => read_as!(f64),
+        }
+    }
+
+    /// Replaces `bytes` by this field of each record, for fields that hold small whole numbers.
+    pub fn read_small(&self, records: Records, bytes: &mut Vec<u8>) {
+        match (self.scalar, self.coding) {
+            (_, Coding::Bits { first, count }) => {
+                refill(bytes, records.iter().map(|record| record[self.at] >> first & !(!0 << count)));
+            }
+            (Scalar::U8, _) => refill(bytes, records.iter().map(|record| record[self.at])),
+            _ => self.read_stored(records, bytes, |stored| stored as u8),
+        }
+    }
+
+    /// The `N` bytes at this field's place in each record.
+    pub fn bytes<const N: usize>(&self, records: Records) -> impl ExactSizeIterator<Item = [u8; N]> {
+        let at = self.at;
+        records.iter().map(move |record| *record[at..].first_chunk().expect("a field lies inside its record"))
+    }
+}
+
+/// Some records of one size, end to end.
+#[derive(Clone, Copy)]
+pub(crate) struct Records<'a> {
+    pub bytes: &'a [u8],
+    pub record_size: usize,
+}
+
+impl<'a> Records<'a> {
+    pub fn iter(self) -> std::slice::ChunksExact<'a, u8> {
+        self.bytes.chunks_exact(self.record_size)
+    }
+
+    pub fn len(self) -> usize {
+        self.bytes.len() / self.record_size
+    }
+}
+
+/// Gives a buffer new contents. It keeps its memory, unless one unusually large block left it with far too much.
+pub(crate) fn refill<T>(buffer: &mut Vec<T>, items: impl ExactSizeIterator<Item = T>) {
+    buffer.clear();
+    buffer.shrink_to(2 * items.len());
+    buffer.extend(items);
+}
+
+/// Names that other programs give to the same field, in their [`plain`] spelling.
+const SYNONYMS: [&[&str]; 8] = [
+    &["red", "r", "diffusered"],
+    &["green", "g", "diffusegreen"],
+    &["blue", "b", "diffuseblue"],
+    &["classification", "class", "scalarclassification"],
+    &["intensity", "scalarintensity"],
+    &["scanangle", "scananglerank"],
+    &["nir", "infrared"],
+    &["pointsourceid", "ptsrcid"],
+];
+
+/// A name without case, spaces and punctuation, so that `GpsTime` is `gps_time`.
+pub(crate) fn plain(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The field called `name`: exactly so if there is one, else in another spelling, else by a synonym.
+pub(crate) fn find<'a>(fields: &'a [Field], name: &str) -> Option<&'a Field> {
+    let wanted = plain(name);
+    let spelled = |spelling: &&str| fields.iter().find(|field| !spelling.is_empty() && plain(&field.name) == *spelling);
+    (fields.iter().find(|field| field.name == name))
+        .or_else(|| spelled(&wanted.as_str()))
+        .or_else(|| SYNONYMS.iter().find(|names| names.contains(&wanted.as_str()))?.iter().find_map(spelled))
+}

@@ -1,0 +1,133 @@
+//! The header of a LAS file and its variable-length records, checked against the size of the file.
+
+use std::io::{BufReader, Read};
+use std::path::Path;
+
+use las::point::Format;
+use las::raw;
+
+use crate::io::Parsed;
+use crate::io::points::source::open_at;
+
+/// A format number with either of its two high bits set marks compressed points.
+pub(super) const FORMAT_BITS: u8 = 0x3f;
+/// Longer records hold waveforms or indices, which are not used.
+const LONGEST_RECORD: u64 = 16 << 20;
+
+/// All of a LAS file but its points.
+pub(super) struct Header {
+    pub raw: raw::Header,
+    pub format: Format,
+    /// The records before the points, and then the extended ones after them.
+    pub records: Vec<raw::Vlr>,
+}
+
+impl Header {
+    pub fn read(path: &Path, file_size: u64) -> Parsed<Self> {
+        let raw = raw::Header::read_from(BufReader::new(open_at(path, 0)?)).map_err(|error| match error {
+            las::Error::Io(_) => format!("the file is cut short inside its LAS header, at byte {file_size}"),
+            _ => "this is not a LAS file: it does not start with `LASF`".to_owned(),
+        })?;
+        let number = raw.point_data_record_format & FORMAT_BITS;
+        let format =
+            Format::new(number).map_err(|_| format!("byte 104: point format {number} is not one of 0 to 10"))?;
+        let mut header = Self { raw, format, records: Vec::new() };
+        header.check(file_size)?;
+
+        let raw = &header.raw;
+        let before = raw.header_size.into()..raw.offset_to_point_data.into();
+        let mut records = read_records(path, before, raw.number_of_variable_length_records, false)?;
+        if let Some(after) = raw.evlr.filter(|after| after.start_of_first_evlr >= raw.offset_to_point_data.into()) {
+            records.extend(read_records(path, after.start_of_first_evlr..file_size, after.number_of_evlrs, true)?);
+        }
+        header.records = records;
+        Ok(header)
+    }
+
+    fn check(&self, file_size: u64) -> Parsed<()> {
+        let raw::Header { version, header_size, offset_to_point_data: start, .. } = self.raw;
+        let (size, least) = (self.record_size(), usize::from(self.format.len()));
+        if version.major != 1 {
+            return Err(format!("byte 24: LAS version {version} is not known"));
+        }
+        if size < least {
+            return Err(format!("byte 105: records of {size} bytes are too short for their format, which has {least}"));
+        }
+        if start < u32::from(header_size) {
+            return Err(format!("byte 96: the points are said to start at byte {start}, inside the header"));
+        }
+        if u64::from(start) > file_size {
+            return Err(format!("the file is cut short: it ends at byte {file_size}, and its points start at {start}"));
+        }
+        match self.scaling().iter().find(|(scale, offset)| !(scale.is_normal() && offset.is_finite())) {
+            Some((scale, offset)) => {
+                Err(format!("byte 131: a scale of {scale:?} with an offset of {offset:?} is invalid"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn record_size(&self) -> usize {
+        self.raw.point_data_record_length.into()
+    }
+
+    pub fn is_compressed(&self) -> bool {
+        self.raw.point_data_record_format & !FORMAT_BITS != 0
+    }
+
+    /// LAS 1.4 has a 64-bit count beside the old one, and writers leave either at zero.
+    pub fn count(&self) -> u64 {
+        let wide = self.raw.large_file.map(|counts| counts.number_of_point_records);
+        wide.filter(|&count| count > 0).unwrap_or(self.raw.number_of_point_records.into())
+    }
+
+    /// The scale and the offset of x, y and z.
+    pub fn scaling(&self) -> [(f64, f64); 3] {
+        let raw = &self.raw;
+        [(raw.x_scale_factor, raw.x_offset), (raw.y_scale_factor, raw.y_offset), (raw.z_scale_factor, raw.z_offset)]
+    }
+
+    /// The contents of the records of one kind.
+    pub fn records_of(&self, user: &str, id: u16) -> impl Iterator<Item = &[u8]> {
+        let matches = move |record: &&raw::Vlr| record.record_id == id && text(&record.user_id) == user;
+        self.records.iter().filter(matches).map(|record| record.data.as_slice())
+    }
+}
+
+/// The text of a field that is padded with NULs.
+pub(super) fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).trim().to_owned()
+}
+
+/// Up to `count` records from the bytes `span`. Each length is checked before `las` allocates for it.
+fn read_records(path: &Path, span: std::ops::Range<u64>, count: u32, extended: bool) -> Parsed<Vec<raw::Vlr>> {
+    const LENGTH_AT: usize = 20;
+    let (head_size, length_size) = if extended { (60, 8) } else { (54, 2) };
+    let mut file = BufReader::new(open_at(path, span.start.min(span.end))?);
+    let mut records = Vec::new();
+    let mut position = span.start;
+    for _ in 0..count {
+        let overrun = || match extended {
+            true => format!("the file is cut short: it ends at byte {}, before its extended records do", span.end),
+            false => format!("byte {position}: a variable-length record runs into the points"),
+        };
+        let Some(room) = span.end.saturating_sub(position).checked_sub(head_size as u64) else {
+            // Some writers count a record that they never wrote. Before the points, nothing can have been lost.
+            return if extended { Err(overrun()) } else { Ok(records) };
+        };
+        let mut head = vec![0; head_size];
+        file.read_exact(&mut head).map_err(|_| overrun())?;
+        let mut length = [0; 8];
+        length[..length_size].copy_from_slice(&head[LENGTH_AT..][..length_size]);
+        let length = u64::from_le_bytes(length);
+        if length > room {
+            return Err(overrun());
+        } else if length > LONGEST_RECORD {
+            file.seek_relative(length.cast_signed()).map_err(|_| overrun())?;
+        } else {
+            records.push(raw::Vlr::read_from(head.chain(&mut file), extended).map_err(|_| overrun())?);
+        }
+        position += head_size as u64 + length;
+    }
+    Ok(records)
+}

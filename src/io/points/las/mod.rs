@@ -1,0 +1,48 @@
+//! LAS 1.0 to 1.4, plain or compressed. COPC is LAZ with an index, which a whole pass has no use for.
+
+mod compressed;
+mod fields;
+mod header;
+
+use std::path::Path;
+
+use compressed::Compressed;
+use header::Header;
+
+use super::crs::{Crs, GeoKeys};
+use super::source::{Packed, Table};
+use crate::io::Parsed;
+
+const PROJECTION: &str = "LASF_Projection";
+const WKT_RECORD: u16 = 2112;
+/// The bit of the global encoding that says that the CRS is given as WKT.
+const WKT_BIT: u16 = 1 << 4;
+
+pub(super) fn open(path: &Path, file_size: u64) -> Parsed<Table> {
+    let header = Header::read(path, file_size)?;
+    let (raw, fields, size, count) = (&header.raw, fields::of(&header), header.record_size(), header.count());
+    let mut table = if header.is_compressed() {
+        Table::new(fields, size, Some(count), Compressed::open(path, &header, file_size)?)
+    } else {
+        let start = raw.offset_to_point_data.into();
+        let end = raw.evlr.map(|after| after.start_of_first_evlr).filter(|end| (start..file_size).contains(end));
+        Table::new(fields, size, Some(count), Packed::new(start, count, size, end.unwrap_or(file_size))?)
+    };
+    table.claimed_bounds = [[raw.min_x, raw.min_y, raw.min_z], [raw.max_x, raw.max_y, raw.max_z]].into();
+    table.crs = crs_of(&header);
+    Ok(table)
+}
+
+fn crs_of(header: &Header) -> Option<Crs> {
+    // Where a record comes twice, the later one was appended to correct the earlier.
+    let record = |id| header.records_of(PROJECTION, id).last().unwrap_or_default();
+    let keys = GeoKeys::parse(record(GeoKeys::DIRECTORY), record(GeoKeys::DOUBLES), record(GeoKeys::TEXT));
+    let wkts = header.records_of("liblas", WKT_RECORD).chain(header.records_of(PROJECTION, WKT_RECORD));
+    let wkt = wkts.map(header::text).filter(|wkt| wkt.contains(['[', '('])).last();
+    match (keys, wkt) {
+        (Some(keys), wkt) if wkt.is_none() || header.raw.global_encoding & WKT_BIT == 0 => {
+            Some(Crs::from_keys(keys, wkt))
+        }
+        (_, wkt) => wkt.map(Crs::from_wkt),
+    }
+}

@@ -1,0 +1,92 @@
+//! Point-cloud files.
+//!
+//! Each format presents its file as a table of equal-sized records (`source`) and says where the numbers lie in them
+//! (`field`). Everything else is written once, on top of one streaming pass (`pass`).
+
+mod batch;
+mod cloud;
+mod color;
+mod crs;
+mod field;
+mod las;
+mod options;
+mod pass;
+mod source;
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use crate::io::Parsed;
+pub(crate) use crs::Crs;
+use field::Field;
+pub use options::ReadOptions;
+use source::Table;
+
+use crate::error::{Error, Result};
+
+/// A point cloud on disk. Opening reads the header; the points can then be streamed any number of times.
+pub(crate) struct PointFile {
+    path: PathBuf,
+    table: Table,
+    position: [Field; 3],
+    value: Field,
+    colors: OnceLock<Option<color::Colors>>,
+    survey: OnceLock<batch::Survey>,
+}
+
+impl PointFile {
+    pub fn open(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
+        let path = path.as_ref();
+        let size = path.metadata().map_err(|error| Error::file(path, error))?.len();
+        las::open(path, size)
+            .and_then(|table| Self::new(path, table, options))
+            .map_err(|cause| Error::file(path, cause))
+    }
+
+    fn new(path: &Path, table: Table, options: &ReadOptions) -> Parsed<Self> {
+        let require = |name: &str| {
+            field::find(&table.fields, name).cloned().ok_or_else(|| {
+                let names: Vec<_> = table.fields.iter().map(|field| field.name.as_str()).collect();
+                format!("there is no field `{name}`; the fields are {}", names.join(", "))
+            })
+        };
+        let position = [require("x")?, require("y")?, require("z")?];
+        let value = match &options.value {
+            Some(name) => require(name)?,
+            None => field::find(&table.fields, "value").unwrap_or(&position[2]).clone(),
+        };
+        Ok(Self { path: path.into(), table, position, value, colors: OnceLock::new(), survey: OnceLock::new() })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The names of the fields, coordinates included.
+    pub fn fields(&self) -> Vec<String> {
+        self.table.fields.iter().map(|field| field.name.clone()).collect()
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        field::find(&self.table.fields, name)
+    }
+
+    /// The fields of x, y, z and the value.
+    pub fn point_fields(&self) -> [&Field; 4] {
+        let [x, y, z] = &self.position;
+        [x, y, z, &self.value]
+    }
+
+    pub fn crs(&self) -> Option<&Crs> {
+        self.table.crs.as_ref()
+    }
+
+    /// How many points the header promises: good for a progress bar, and not for an allocation.
+    pub fn count_hint(&self) -> Option<u64> {
+        self.survey.get().map(|survey| survey.count).or(self.table.count)
+    }
+
+    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::file(&self.path, cause)
+    }
+}

@@ -1,0 +1,93 @@
+//! One pass over a file: blocks are decoded in parallel and handed over in order.
+
+use std::ops::ControlFlow;
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use super::PointFile;
+use super::field::{Field, Records};
+use super::source::{Block, Blocks, cut_short};
+use crate::error::Result;
+use crate::io::Parsed;
+
+/// Blocks are decoded in waves, one wave while the one before is consumed. This bounds the records of a wave.
+const WAVE_BYTES: usize = 48 << 20;
+/// Several blocks for each thread even out their differences.
+const BLOCKS_PER_THREAD: usize = 6;
+
+/// A decoded block. Slots are used over and over, so that a pass soon stops allocating.
+struct Slot<T> {
+    item: T,
+    count: Parsed<usize>,
+}
+
+impl PointFile {
+    /// Runs `prepare` on each block of records, in parallel, and then `consume` on what it made, in file order and on
+    /// the calling thread, with the index of the block's first point. `prepare` overwrites an earlier block's `T`.
+    ///
+    /// Returns the number of points that were passed.
+    pub fn pass<T: Default + Send>(
+        &self,
+        wanted: &[&Field],
+        prepare: impl Fn(Records, &mut T) + Sync,
+        mut consume: impl FnMut(u64, &mut T) -> Result<ControlFlow<()>>,
+    ) -> Result<u64> {
+        let mut blocks = self.table.source.blocks(&self.path, wanted).map_err(|cause| self.error(cause))?;
+        let spare_buffers = Mutex::new(Vec::<Vec<u8>>::new());
+        let spare_buffers = || spare_buffers.lock().unwrap_or_else(PoisonError::into_inner);
+        let decode = |(block, slot): (Parsed<Block>, &mut Slot<T>)| {
+            let mut buffer = spare_buffers().pop().unwrap_or_default();
+            slot.count = block.and_then(|block| (block.load)(&mut buffer)).map(|()| {
+                let records = Records { bytes: &buffer, record_size: self.table.record_size };
+                prepare(records, &mut slot.item);
+                records.len()
+            });
+            spare_buffers().push(buffer);
+        };
+
+        let (mut decoding, mut decoded) = (Vec::new(), Vec::<Slot<T>>::new());
+        let mut wave = next_wave(&mut blocks);
+        let mut index = 0;
+        while !(wave.is_empty() && decoded.is_empty()) {
+            decoding.resize_with(wave.len(), || Slot { item: T::default(), count: Ok(0) });
+            let next = rayon::in_place_scope(|scope| -> Result<_> {
+                scope.spawn(|_| wave.into_par_iter().zip(&mut decoding).with_max_len(1).for_each(decode));
+                for slot in &mut decoded {
+                    let count = slot.count.clone().map_err(|cause| self.error(cause))?;
+                    let flow = consume(index, &mut slot.item)?;
+                    index += count as u64;
+                    if flow.is_break() {
+                        return Ok(None);
+                    }
+                }
+                Ok(Some(next_wave(&mut blocks)))
+            })?;
+            let Some(next) = next else { return Ok(index) };
+            wave = next;
+            std::mem::swap(&mut decoding, &mut decoded);
+        }
+        match self.table.count {
+            Some(declared) if index < declared => Err(self.error(cut_short(declared, index))),
+            Some(declared) if index > declared => {
+                Err(self.error(format!("the file declares {declared} points and holds {index}")))
+            }
+            _ => Ok(index),
+        }
+    }
+}
+
+/// A failure to cut a block keeps its place among the others, so that the first fault in the file is the one reported.
+fn next_wave<'a>(blocks: &mut Blocks<'a>) -> Vec<Parsed<Block<'a>>> {
+    let mut wave = Vec::new();
+    let mut size = 0;
+    while size < WAVE_BYTES && wave.len() < BLOCKS_PER_THREAD * rayon::current_num_threads() {
+        let Some(block) = blocks.next() else { break };
+        match &block {
+            Ok(block) => size += block.size,
+            Err(_) => *blocks = Box::new(std::iter::empty()),
+        }
+        wave.push(block);
+    }
+    wave
+}

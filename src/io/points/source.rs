@@ -1,0 +1,117 @@
+//! What every format is reduced to: a table of equal-sized records that comes in blocks.
+
+use std::fs::File;
+use std::io::{ErrorKind, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use super::crs::Crs;
+use super::field::Field;
+use crate::io::Parsed;
+use crate::scene::Bounds;
+
+/// An opened file of any format.
+pub(super) struct Table {
+    pub fields: Vec<Field>,
+    pub record_size: usize,
+    /// How many records the file says that it has. A pass that finds another number fails.
+    pub count: Option<u64>,
+    /// The box that the file says that its points lie in.
+    pub claimed_bounds: Bounds,
+    pub crs: Option<Crs>,
+    pub source: Box<dyn Source>,
+}
+
+impl Table {
+    pub fn new(fields: Vec<Field>, record_size: usize, count: Option<u64>, source: impl Source + 'static) -> Self {
+        Self { fields, record_size, count, claimed_bounds: Bounds::EMPTY, crs: None, source: Box::new(source) }
+    }
+}
+
+/// Cuts a file into blocks. The cutting is serial, so the costly work belongs in the blocks, which run in parallel.
+pub(super) trait Source: Send + Sync {
+    /// The blocks in file order. Bytes of a record outside the `wanted` fields may hold anything.
+    fn blocks<'a>(&'a self, path: &'a Path, wanted: &'a [&'a Field]) -> Parsed<Blocks<'a>>;
+}
+
+pub(super) type Blocks<'a> = Box<dyn Iterator<Item = Parsed<Block<'a>>> + 'a>;
+
+type Load<'a> = Box<dyn FnOnce(&mut Vec<u8>) -> Parsed<()> + Send + 'a>;
+
+/// Consecutive records that are yet to be read.
+pub(super) struct Block<'a> {
+    /// About how many bytes the records take, to bound the memory of the blocks in flight.
+    pub size: usize,
+    /// Replaces a buffer's contents by the records.
+    pub load: Load<'a>,
+}
+
+impl<'a> Block<'a> {
+    pub fn new(size: usize, load: impl FnOnce(&mut Vec<u8>) -> Parsed<()> + Send + 'a) -> Self {
+        Self { size, load: Box::new(load) }
+    }
+
+    /// Records that could only be read serially, and so are read already.
+    pub fn ready(records: Vec<u8>) -> Self {
+        Self::new(records.len(), move |buffer| {
+            *buffer = records;
+            Ok(())
+        })
+    }
+}
+
+/// A block and what is made of it should fit a core's own cache.
+pub(super) const BLOCK_BYTES: usize = 1 << 19;
+
+/// Cuts `count` records into runs of a block's size, each given as its first record and its length.
+pub(super) fn runs(count: u64, record_size: usize) -> impl Iterator<Item = (u64, usize)> {
+    let step = BLOCK_BYTES.div_ceil(record_size);
+    (0..count).step_by(step).map(move |first| (first, (count - first).min(step as u64) as usize))
+}
+
+/// Records that lie in the file just as they are used.
+pub(super) struct Packed {
+    start: u64,
+    count: u64,
+    record_size: usize,
+}
+
+impl Packed {
+    /// `count` records from byte `start`, if a file of `file_size` bytes has room for them.
+    pub fn new(start: u64, count: u64, record_size: usize, file_size: u64) -> Parsed<Self> {
+        match file_size.saturating_sub(start) / record_size as u64 {
+            room if room < count => Err(cut_short(count, room) + &format!(" (at byte {file_size})")),
+            _ => Ok(Self { start, count, record_size }),
+        }
+    }
+}
+
+impl Source for Packed {
+    fn blocks<'a>(&'a self, path: &'a Path, _wanted: &'a [&'a Field]) -> Parsed<Blocks<'a>> {
+        Ok(Box::new(runs(self.count, self.record_size).map(move |(first, count)| {
+            let size = count * self.record_size;
+            Ok(Block::new(size, move |buffer| {
+                buffer.resize(size, 0);
+                read_at(path, self.start + first * self.record_size as u64, buffer)
+            }))
+        })))
+    }
+}
+
+pub(super) fn cut_short(declared: u64, found: u64) -> String {
+    format!("the file is cut short: it declares {declared} points and ends after {found}")
+}
+
+/// The file, ready to read from byte `position`. Each reader opens its own, so that threads share no cursor and a
+/// folder of thousands of files holds no descriptors.
+pub(super) fn open_at(path: &Path, position: u64) -> Parsed<File> {
+    let mut file = File::open(path).map_err(|error| error.to_string())?;
+    file.seek(SeekFrom::Start(position)).map_err(|error| format!("byte {position}: {error}"))?;
+    Ok(file)
+}
+
+pub(super) fn read_at(path: &Path, position: u64, bytes: &mut [u8]) -> Parsed<()> {
+    open_at(path, position)?.read_exact(bytes).map_err(|error| match error.kind() {
+        ErrorKind::UnexpectedEof => format!("the file is cut short before byte {}", position + bytes.len() as u64),
+        _ => format!("byte {position}: {error}"),
+    })
+}
