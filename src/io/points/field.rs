@@ -1,30 +1,24 @@
 //! Where a number lies in a record, and how it is stored.
 
+pub(crate) use crate::io::ply::header::Scalar;
 use crate::scene::ValueType;
 
-/// The type of a stored number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Scalar {
-    U8,
-    I8,
-    U16,
-    I16,
-    U32,
-    I32,
-    U64,
-    I64,
-    F32,
-    F64,
-}
-
 impl Scalar {
-    pub fn size(self) -> usize {
-        match self {
-            Self::U8 | Self::I8 => 1,
-            Self::U16 | Self::I16 => 2,
-            Self::U32 | Self::I32 | Self::F32 => 4,
-            Self::U64 | Self::I64 | Self::F64 => 8,
-        }
+    /// The type that NumPy and PCD give as a letter and a size in bytes.
+    pub fn from_kind(letter: u8, size: u64) -> Option<Self> {
+        Some(match (letter.to_ascii_lowercase(), size) {
+            (b'u', 1) => Self::U8,
+            (b'u', 2) => Self::U16,
+            (b'u', 4) => Self::U32,
+            (b'u', 8) => Self::U64,
+            (b'i', 1) => Self::I8,
+            (b'i', 2) => Self::I16,
+            (b'i', 4) => Self::I32,
+            (b'i', 8) => Self::I64,
+            (b'f', 4) => Self::F32,
+            (b'f', 8) => Self::F64,
+            _ => return None,
+        })
     }
 
     /// The 32-bit type that holds every number of this one.

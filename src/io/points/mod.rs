@@ -4,22 +4,30 @@
 //! (`field`). Everything else is written once, on top of one streaming pass (`pass`).
 
 mod batch;
+mod bin;
 mod cloud;
 mod color;
 mod crs;
 mod field;
 mod las;
+mod npy;
 mod options;
 mod pass;
+mod pcd;
+mod ply;
+mod rows;
 mod source;
+mod text;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crate::io::Parsed;
+use crate::io::format::Format;
+use crate::io::ply::header::Header as PlyHeader;
 pub(crate) use crs::Crs;
-use field::Field;
-pub use options::ReadOptions;
+use field::{Field, Scalar};
+pub use options::{DecimalMark, ReadOptions};
 use source::Table;
 
 use crate::error::{Error, Result};
@@ -37,15 +45,28 @@ pub(crate) struct PointFile {
 impl PointFile {
     pub fn open(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
+        let format = Format::of(path)?;
         let size = path.metadata().map_err(|error| Error::file(path, error))?.len();
-        las::open(path, size)
-            .and_then(|table| Self::new(path, table, options))
-            .map_err(|cause| Error::file(path, cause))
+        let table = match format {
+            _ if size == 0 => Ok(Table::empty()),
+            Format::Las => las::open(path, size),
+            Format::Pcd => pcd::open(path, size),
+            Format::Ply => ply::open(path, size, &PlyHeader::read(path)?),
+            Format::Text => text::open(path, size, options),
+            Format::Npy => npy::open(path, size, options.columns.as_deref()),
+            Format::Bin => bin::open(path, size, options.value_type),
+            Format::Obj | Format::Stl | Format::Off | Format::Gltf | Format::Scene => {
+                Err("this is a model or a scene; a point cloud is LAS, LAZ, PCD, PLY, NPY, BIN or text".into())
+            }
+        };
+        table.and_then(|table| Self::new(path, table, options)).map_err(|cause| Error::file(path, cause))
     }
 
     fn new(path: &Path, table: Table, options: &ReadOptions) -> Parsed<Self> {
         let require = |name: &str| {
-            field::find(&table.fields, name).cloned().ok_or_else(|| {
+            // A file without points lacks no field, so that it can be passed over among others.
+            let stand_in = || (table.count == Some(0)).then(|| Field::new(name, 0, Scalar::U8));
+            field::find(&table.fields, name).cloned().or_else(stand_in).ok_or_else(|| {
                 let names: Vec<_> = table.fields.iter().map(|field| field.name.as_str()).collect();
                 format!("there is no field `{name}`; the fields are {}", names.join(", "))
             })

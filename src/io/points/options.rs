@@ -8,6 +8,17 @@ pub struct ReadOptions {
     pub(crate) value: Option<String>,
     pub(crate) columns: Option<Vec<String>>,
     pub(crate) value_type: Option<ValueType>,
+    pub(crate) decimal_mark: Option<DecimalMark>,
+}
+
+/// What stands between the whole part of a number and its fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DecimalMark {
+    /// `1,234.5`
+    Point,
+    /// `1.234,5`
+    Comma,
 }
 
 impl ReadOptions {
@@ -32,7 +43,15 @@ impl ReadOptions {
         self
     }
 
-    /// The type of the last four bytes of each record of a `.bin` file.
+    /// The decimal mark of a text file. The other mark then groups thousands. By default the file's numbers tell.
+    #[must_use]
+    pub fn decimal_mark(mut self, mark: DecimalMark) -> Self {
+        self.decimal_mark = Some(mark);
+        self
+    }
+
+    /// The type of the last four bytes of each record of a `.bin` file. The default is u32, but values that look like
+    /// floats are refused until their type is given.
     #[must_use]
     pub fn value_type(mut self, value_type: ValueType) -> Self {
         self.value_type = Some(value_type);

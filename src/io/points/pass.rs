@@ -69,9 +69,6 @@ impl PointFile {
         }
         match self.table.count {
             Some(declared) if index < declared => Err(self.error(cut_short(declared, index))),
-            Some(declared) if index > declared => {
-                Err(self.error(format!("the file declares {declared} points and holds {index}")))
-            }
             _ => Ok(index),
         }
     }

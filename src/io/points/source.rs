@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{ErrorKind, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::Path;
 
 use super::crs::Crs;
@@ -13,7 +14,7 @@ use crate::scene::Bounds;
 pub(super) struct Table {
     pub fields: Vec<Field>,
     pub record_size: usize,
-    /// How many records the file says that it has. A pass that finds another number fails.
+    /// How many records the file says that it has. A pass that finds fewer fails.
     pub count: Option<u64>,
     /// The box that the file says that its points lie in.
     pub claimed_bounds: Bounds,
@@ -24,6 +25,11 @@ pub(super) struct Table {
 impl Table {
     pub fn new(fields: Vec<Field>, record_size: usize, count: Option<u64>, source: impl Source + 'static) -> Self {
         Self { fields, record_size, count, claimed_bounds: Bounds::EMPTY, crs: None, source: Box::new(source) }
+    }
+
+    /// A file without points, which need not say what its fields would be.
+    pub fn empty() -> Self {
+        Self::new(Vec::new(), 1, Some(0), Packed { start: 0, count: 0, record_size: 1 })
     }
 }
 
@@ -114,4 +120,11 @@ pub(super) fn read_at(path: &Path, position: u64, bytes: &mut [u8]) -> Parsed<()
         ErrorKind::UnexpectedEof => format!("the file is cut short before byte {}", position + bytes.len() as u64),
         _ => format!("byte {position}: {error}"),
     })
+}
+
+/// Copies the items of one column into the bytes `place` of each record.
+pub(super) fn interleave(column: &[u8], place: Range<usize>, records: &mut [u8], record_size: usize) {
+    for (record, item) in records.chunks_exact_mut(record_size).zip(column.chunks_exact(place.len())) {
+        record[place.clone()].copy_from_slice(item);
+    }
 }

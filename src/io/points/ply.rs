@@ -1,0 +1,116 @@
+//! The vertices of a PLY file as a cloud, with each scalar property a field.
+
+use std::fs::File;
+use std::io::{BufReader, Read, Seek};
+use std::path::Path;
+
+use super::field::Field;
+use super::rows::{self, RowParser, Rows, Slot, Span};
+use super::source::{Block, Blocks, Packed, Source, Table, cut_short, open_at, runs};
+use crate::io::ply::header::{Element, Encoding, Header, Property};
+use crate::io::{Parsed, text};
+
+pub(super) fn open(path: &Path, file_size: u64, header: &Header) -> Parsed<Table> {
+    let place = header.elements.iter().position(|element| element.name.eq_ignore_ascii_case("vertex"));
+    let place = place.ok_or("the file is empty: it has no `vertex` element")?;
+    let (before, vertices) = (&header.elements[..place], &header.elements[place]);
+    let scalars: Vec<_> = vertices.properties.iter().filter(|property| property.list_length.is_none()).collect();
+    if scalars.is_empty() {
+        return Err("the vertices have no x, y and z".into());
+    }
+    let Encoding::Binary { big_endian } = header.encoding else {
+        let skipped_rows = before.iter().map(|element| element.count).sum();
+        let span = Span { header_lines: header.line_count, skipped_rows, rows: Some(vertices.count) };
+        let fields = scalars.iter().enumerate().map(|(slot, property)| rows::slot_field(&property.name, slot));
+        return Ok(Rows { span, slots: scalars.len(), parser: vertices.clone() }.into_table(fields.collect()));
+    };
+
+    let (mut fields, mut record_size) = (Vec::new(), 0);
+    for Property { name, scalar, .. } in scalars {
+        fields.push(Field { big_endian, ..Field::new(name, record_size, *scalar) });
+        record_size += scalar.size();
+    }
+    let start = skip_elements(path, header.byte_count as u64, before, big_endian)?;
+    let count = Some(vertices.count);
+    Ok(match vertices.record_size() {
+        Some(_) => Table::new(fields, record_size, count, Packed::new(start, vertices.count, record_size, file_size)?),
+        None => Table::new(
+            fields,
+            record_size,
+            count,
+            WithLists { start, vertices: vertices.clone(), record_size, big_endian },
+        ),
+    })
+}
+
+impl RowParser for Element {
+    fn parse(&self, line: &[u8], wanted: &[bool], record: &mut [Slot]) -> Parsed<bool> {
+        let mut words = text::words(line);
+        let mut slot = 0;
+        for property in &self.properties {
+            if property.list_length.is_some() {
+                for _ in 0..rows::next_number(&mut words, true)? as u64 {
+                    rows::next_number(&mut words, false)?;
+                }
+            } else {
+                record[slot] = rows::next_number(&mut words, wanted[slot])?.to_le_bytes();
+                slot += 1;
+            }
+        }
+        rows::expect_end(&words).map(|()| true)
+    }
+}
+
+/// Where the binary `elements` that start at byte `position` end.
+fn skip_elements(path: &Path, mut position: u64, elements: &[Element], big_endian: bool) -> Parsed<u64> {
+    for element in elements {
+        if let Some(size) = element.record_size() {
+            position += element.count * size as u64;
+            continue;
+        }
+        let mut file = BufReader::new(open_at(path, position)?);
+        let is_whole =
+            (0..element.count).all(|_| read_scalars(&mut file, element, big_endian, &mut Vec::new()).is_some());
+        let end = file.stream_position().ok().filter(|_| is_whole);
+        position = end.ok_or_else(|| format!("the file is cut short inside the element `{}`", element.name))?;
+    }
+    Ok(position)
+}
+
+/// Appends the scalars of one binary record to `scalars`, and passes over its lists. Fails at the end of the file.
+fn read_scalars(file: &mut BufReader<File>, element: &Element, big_endian: bool, scalars: &mut Vec<u8>) -> Option<()> {
+    let mut number = [0; 8];
+    for property in &element.properties {
+        let bytes = &mut number[..property.list_length.unwrap_or(property.scalar).size()];
+        file.read_exact(bytes).ok()?;
+        let Some(length_type) = property.list_length else {
+            scalars.extend_from_slice(bytes);
+            continue;
+        };
+        let size = (length_type.read(bytes, big_endian)? as u64).saturating_mul(property.scalar.size() as u64);
+        (std::io::copy(&mut file.take(size), &mut std::io::sink()).ok()? == size).then_some(())?;
+    }
+    Some(())
+}
+
+/// Binary vertices whose lists make their size vary, so that they can only be found one after another.
+struct WithLists {
+    start: u64,
+    vertices: Element,
+    record_size: usize,
+    big_endian: bool,
+}
+
+impl Source for WithLists {
+    fn blocks<'a>(&'a self, path: &'a Path, _wanted: &'a [&'a Field]) -> Parsed<Blocks<'a>> {
+        let mut file = BufReader::new(open_at(path, self.start)?);
+        Ok(Box::new(runs(self.vertices.count, self.record_size).map(move |(first, count)| {
+            let mut records = Vec::new();
+            for index in first..first + count as u64 {
+                read_scalars(&mut file, &self.vertices, self.big_endian, &mut records)
+                    .ok_or_else(|| cut_short(self.vertices.count, index))?;
+            }
+            Ok(Block::ready(records))
+        })))
+    }
+}

@@ -1,0 +1,136 @@
+//! Which column of a text file is which.
+
+use super::cells::{self, Separator};
+use super::sample::Sample;
+use crate::io::points::field::plain;
+use crate::io::{Parsed, text};
+
+const AXES: [&str; 3] = ["x", "y", "z"];
+
+/// What headers call each axis, the surest name first.
+const AXIS_NAMES: [&[&str]; 3] = [
+    &["x", "easting", "east", "longitude", "lon", "long", "lng", "rechtswert", "e"],
+    &["y", "northing", "north", "latitude", "lat", "hochwert", "n"],
+    &["z", "elevation", "elev", "height", "altitude", "alt", "höhe", "hoehe", "h"],
+];
+
+/// Words that headers put beside an axis, as in `pos_x` and `Easting m`.
+const DECORATIONS: [&str; 9] = ["m", "ft", "deg", "pos", "position", "point", "coord", "coordinate", "utm"];
+
+/// The names of the columns, with x, y and z called just that, and the line that they come from.
+pub(super) fn of<'a>(
+    sample: &Sample<'a>,
+    chosen: Option<&[String]>,
+    is_pts: bool,
+) -> Parsed<(Vec<String>, Option<&'a [u8]>)> {
+    let header = find_header(sample);
+    if let Some(chosen) = chosen {
+        if chosen.len() > sample.width {
+            return Err(format!("--columns names {} columns, and the rows have {}", chosen.len(), sample.width));
+        }
+        let names = with_axes(chosen.to_vec()).ok_or("--columns must name x, y and z, once each")?;
+        return Ok((names, header.ok().flatten().map(|(_, line)| line)));
+    }
+    Ok(match header? {
+        Some((names, line)) => (names, Some(line)),
+        None => (by_position(sample, is_pts)?, None),
+    })
+}
+
+/// The nearest line above the rows that names x, y and z. A line that seems to name the columns in a way that is not
+/// understood is an error: going by position could swap the axes.
+fn find_header<'a>(sample: &Sample<'a>) -> Parsed<Option<(Vec<String>, &'a [u8])>> {
+    let mut doubt = None;
+    for (index, &line) in sample.preamble.iter().enumerate().rev() {
+        let comment = cells::comment(line);
+        let names_by = |separator| split_names(comment.unwrap_or(line), separator);
+        let own = names_by(sample.separator);
+        // A header is sometimes written with another separator than its rows.
+        let named = with_axes(own.clone()).or_else(|| Separator::ALL.into_iter().find_map(|s| with_axes(names_by(s))));
+        let at_line = |cause: String| format!("line {}: {cause}; name the columns with --columns", index + 1);
+        let Some(names) = named else {
+            if comment.is_none() && is_like_a_header(&own, sample) {
+                doubt.get_or_insert(at_line(format!(
+                    "the header {} does not name x, y and z once each",
+                    text::quote(line)
+                )));
+            }
+            continue;
+        };
+        let may_omit_last = sample.separator != Separator::Blanks
+            && names.iter().skip(sample.width).all(|name| !AXES.contains(&name.as_str()));
+        if (sample.filled_width..=sample.width).contains(&names.len()) || names.len() > sample.width && may_omit_last {
+            return Ok(Some((names, line)));
+        }
+        // A remark such as `# points as x y z` only confirms what the positions say.
+        let confirms = match names.windows(3).position(|three| three == AXES) {
+            Some(start) => {
+                sample.filled_width == 3 || start == 0 && comment.is_some() && sample.separator == Separator::Blanks
+            }
+            None => false,
+        };
+        if !confirms {
+            let hint = if sample.separator == Separator::Byte(b',') { " (are commas also decimal marks?)" } else { "" };
+            return Err(at_line(format!(
+                "the header has {} columns, and the rows have {}{hint}",
+                names.len(),
+                sample.filled_width
+            )));
+        }
+    }
+    doubt.map_or(Ok(None), Err)
+}
+
+fn split_names(line: &[u8], separator: Separator) -> Vec<String> {
+    let is_detached_unit = |cell: &&[u8]| separator == Separator::Blanks && matches!(cell, [b'(' | b'[', ..]);
+    let cells = separator.split(line).filter(|cell| !is_detached_unit(cell));
+    let mut names: Vec<_> = cells.map(|cell| text::to_str(cell).trim().to_owned()).collect();
+    while names.pop_if(|name| name.is_empty()).is_some() {}
+    names
+}
+
+/// A title can have as many words as a row has numbers, so among blanks that alone does not make a header.
+fn is_like_a_header(names: &[String], sample: &Sample) -> bool {
+    let names_an_axis = names.iter().any(|name| AXIS_NAMES.iter().any(|known| known.contains(&stem(name).as_str())));
+    names.len() == sample.filled_width && (sample.separator != Separator::Blanks || names_an_axis || names.len() > 3)
+}
+
+/// A name without its unit and decorations.
+fn stem(name: &str) -> String {
+    let words = name.split(['(', '[']).next().unwrap_or_default().split([' ', '_', '-', '.', '/']).map(plain);
+    words.filter(|word| !DECORATIONS.contains(&word.as_str())).collect()
+}
+
+/// `names` with the three axes renamed to x, y and z, if it has one column for each.
+fn with_axes(mut names: Vec<String>) -> Option<Vec<String>> {
+    let stems: Vec<_> = names.iter().map(|name| stem(name)).collect();
+    for (axis, known) in AXES.into_iter().zip(AXIS_NAMES) {
+        let columns_called =
+            |name: &&str| (0..stems.len()).filter(|&column| stems[column] == *name).collect::<Vec<_>>();
+        let [column] = known.iter().map(columns_called).find(|columns| !columns.is_empty())?[..] else { return None };
+        names[column] = axis.to_owned();
+    }
+    Some(names)
+}
+
+/// Without a header, rows start with x, y and z. Three more columns of bytes, with or without an intensity before
+/// them, are colours.
+fn by_position(sample: &Sample, is_pts: bool) -> Parsed<Vec<String>> {
+    let column = |index| sample.column(index).map(text::parse_i64).collect::<Option<Vec<_>>>();
+    let counts_up = column(0).is_some_and(|ids| ids.len() > 2 && ids.windows(2).all(|pair| pair[0] + 1 == pair[1]));
+    // Along a row of a regular grid x may count up too, but then y stands still.
+    let second_varies = sample.column(1).zip(sample.column(1).skip(1)).any(|(a, b)| a != b);
+    if !sample.is_numeric(0) || counts_up && second_varies && sample.is_numeric(3) {
+        return Err(
+            "the first column looks like point names or numbers; name the columns, as in --columns _,x,y,z".into()
+        );
+    }
+    let holds_bytes = |index| column(index).is_some_and(|levels| levels.iter().all(|level| (0..=255).contains(level)));
+    let rest: &[&str] = match sample.filled_width {
+        6 | 9 if (3..6).all(holds_bytes) => &["red", "green", "blue"],
+        7 | 10 if (4..7).all(holds_bytes) => &["intensity", "red", "green", "blue"],
+        4 if is_pts => &["intensity"],
+        _ => &[],
+    };
+    Ok(AXES.iter().chain(rest).map(|&name| name.to_owned()).collect())
+}

@@ -1,0 +1,122 @@
+//! Numbers as spreadsheets of any country write them.
+
+use crate::io::points::options::DecimalMark;
+use crate::io::{Parsed, text};
+
+/// How one file writes its numbers.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct NumberStyle {
+    mark: DecimalMark,
+    /// Whether the other mark groups thousands. Unless the file has shown that it does, `1.234` among decimal commas is
+    /// refused and not taken for a thousand.
+    is_grouped: bool,
+}
+
+impl NumberStyle {
+    /// The style that a sample of cells shows. `usual` settles a sample whose commas could be read either way.
+    pub fn of<'a>(
+        cells: impl Iterator<Item = &'a [u8]>,
+        chosen: Option<DecimalMark>,
+        usual: Option<DecimalMark>,
+    ) -> Parsed<Self> {
+        if let Some(mark) = chosen {
+            return Ok(Self { mark, is_grouped: true });
+        }
+        let (mut points, mut commas, mut doubtful) = (Evidence::default(), Evidence::default(), None);
+        for cell in cells {
+            match [DecimalMark::Point, DecimalMark::Comma].map(|mark| Self { mark, is_grouped: true }.parse(cell)) {
+                [Some(_), None] => points.add(cell.contains(&b',')),
+                [None, Some(_)] => commas.add(cell.contains(&b'.')),
+                [Some(_), Some(_)] if cell.contains(&b',') => doubtful = doubtful.or(Some(cell)),
+                _ => {}
+            }
+        }
+        let mark = match doubtful {
+            _ if commas.cells > points.cells => DecimalMark::Comma,
+            Some(cell) if points.cells == 0 => usual.ok_or_else(|| {
+                let cell = text::quote(cell);
+                format!("the comma in {cell} may mark decimals or thousands; say which with --decimal comma or point")
+            })?,
+            _ => DecimalMark::Point,
+        };
+        Ok(Self { mark, is_grouped: if mark == DecimalMark::Comma { commas.is_grouped } else { points.is_grouped } })
+    }
+
+    #[inline]
+    pub fn parse(self, cell: &[u8]) -> Option<f64> {
+        const LONGEST_PLAIN: usize = 32;
+        let plain = match self.mark {
+            DecimalMark::Point => text::parse_f64(cell),
+            DecimalMark::Comma if cell.len() > LONGEST_PLAIN => None,
+            DecimalMark::Comma => {
+                let mut swapped = [0; LONGEST_PLAIN];
+                swapped.iter_mut().zip(cell).for_each(|(to, &from)| *to = swap_marks(from));
+                text::parse_f64(&swapped[..cell.len()])
+            }
+        };
+        plain.or_else(|| self.parse_formatted(cell))
+    }
+
+    /// Takes groups of thousands, a typographic minus and no-break spaces.
+    #[cold]
+    fn parse_formatted(self, cell: &[u8]) -> Option<f64> {
+        let cell: Vec<u8> =
+            cell.iter().map(|&byte| if self.mark == DecimalMark::Comma { swap_marks(byte) } else { byte }).collect();
+        let cell = text::to_str(&cell).replace('\u{2212}', "-");
+        let cell = cell.trim();
+        let (whole, fraction) = cell.split_at(cell.find('.').unwrap_or(cell.len()));
+        let groups: Vec<_> = whole
+            .split(|c: char| c.is_whitespace() || "'\u{2019}".contains(c) || c == ',' && self.is_grouped)
+            .collect();
+        let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+        let lead = groups[0].trim_start_matches(['-', '+']);
+        let is_well_grouped = (1..=3).contains(&lead.len())
+            && !lead.starts_with('0')
+            && groups[1..].iter().all(|group| group.len() == 3 && is_digits(group));
+        (groups.len() == 1 || is_well_grouped).then(|| text::parse_f64((groups.concat() + fraction).as_bytes()))?
+    }
+
+    /// Why a cell could not be read.
+    pub fn complaint(self, cell: &[u8]) -> String {
+        let (name, other) = if self.mark == DecimalMark::Comma { ("comma", "point") } else { ("point", "comma") };
+        match is_number(cell) {
+            true => {
+                format!("{} has a {other}, and the file's decimal mark is a {name}; see --decimal", text::quote(cell))
+            }
+            false => format!("{} is not a number", text::quote(cell)),
+        }
+    }
+}
+
+/// The cells that can only be read with one decimal mark.
+#[derive(Default)]
+struct Evidence {
+    cells: usize,
+    is_grouped: bool,
+}
+
+impl Evidence {
+    fn add(&mut self, has_other_mark: bool) {
+        self.cells += 1;
+        self.is_grouped |= has_other_mark;
+    }
+}
+
+fn swap_marks(byte: u8) -> u8 {
+    match byte {
+        b',' => b'.',
+        b'.' => b',',
+        _ => byte,
+    }
+}
+
+/// Whether a cell is a number in any style. A comma at either end is a separator that was not split on.
+pub(super) fn is_number(cell: &[u8]) -> bool {
+    let parses = |mark| NumberStyle { mark, is_grouped: true }.parse(cell).is_some();
+    !cell.ends_with(b",") && (parses(DecimalMark::Point) || parses(DecimalMark::Comma))
+}
+
+/// Whether a cell says that there is no number.
+pub(super) fn is_missing(cell: &[u8]) -> bool {
+    ["", "na", "n/a", "#n/a", "null", "none", "\\n"].iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
+}
