@@ -1,15 +1,34 @@
 //! Reading and writing files.
+//!
+//! [`load`] makes a scene of meshes, point clouds and scene files, [`info()`] measures a file, and [`read_cameras`]
+//! reads calibrated cameras. Whatever is written goes through an [`Output`], and appears whole or not at all.
 
+mod cameras;
+mod content;
 mod format;
+mod gltf;
+mod info;
 mod input;
+mod load;
+mod mesh;
+mod model;
 mod npy;
+mod obj;
+mod off;
 mod output;
 mod ply;
 pub(crate) mod points;
+mod raster;
+mod scene_file;
+mod stl;
 mod text;
 
+pub use cameras::{CameraOptions, read_cameras};
+pub use info::{Info, info};
+pub use load::{Loaded, load};
 pub use output::Output;
 pub use points::{DecimalMark, ReadOptions};
+pub use raster::ImageKind;
 
 /// The result of a parser. The error is the cause alone, with its line or byte: the caller adds the file's name.
 pub(crate) type Parsed<T> = std::result::Result<T, String>;

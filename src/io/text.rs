@@ -6,6 +6,8 @@
 use std::borrow::Cow;
 use std::io::{self, Read};
 
+use super::Parsed;
+
 /// The longest line that a [`TextReader`] takes, so that a file with no line breaks cannot fill the memory.
 const MAX_LINE_BYTES: usize = 16 << 20;
 
@@ -51,8 +53,8 @@ impl Encoding {
     fn whole_lines(self, bytes: &[u8]) -> Option<usize> {
         fn end(mut units: impl DoubleEndedIterator<Item = u16> + ExactSizeIterator + Clone) -> Option<usize> {
             let settled = units.len().saturating_sub(2);
-            let last_lf = units.clone().rposition(|unit| unit == b'\n'.into());
-            last_lf.or_else(|| units.by_ref().take(settled).rposition(|unit| unit == b'\r'.into())).map(|at| at + 1)
+            let last_lf = units.clone().rposition(|unit| unit == u16::from(b'\n'));
+            last_lf.or_else(|| units.by_ref().take(settled).rposition(|unit| unit == u16::from(b'\r'))).map(|at| at + 1)
         }
         match self {
             Self::Bytes => end(bytes.iter().map(|&byte| byte.into())),
@@ -169,6 +171,12 @@ pub(crate) fn line_of(text: &[u8], part: &[u8]) -> u64 {
     1 + count_line_breaks(&text[..offset.min(text.len())])
 }
 
+/// A line without the comment that a `#` starts.
+#[inline]
+pub(crate) fn before_comment(line: &[u8]) -> &[u8] {
+    &line[..memchr::memchr(b'#', line).unwrap_or(line.len())]
+}
+
 pub(crate) fn contains(text: &[u8], part: &[u8]) -> bool {
     memchr::memmem::find(text, part).is_some()
 }
@@ -186,6 +194,17 @@ impl<'a> Words<'a> {
     /// What has not been taken yet, without white space at either end.
     pub fn rest(&self) -> &'a [u8] {
         self.0.trim_ascii()
+    }
+
+    /// The next `N` words as numbers. The message for too few calls them `what`.
+    #[inline]
+    pub fn numbers<const N: usize>(&mut self, what: &str) -> Parsed<[f64; N]> {
+        let mut numbers = [0.0; N];
+        for (found, slot) in numbers.iter_mut().enumerate() {
+            let too_few = || format!("expected {N} numbers for {what}, and the line ends after {found}");
+            *slot = number(self.next().ok_or_else(too_few)?)?;
+        }
+        Ok(numbers)
     }
 }
 
@@ -207,6 +226,12 @@ pub(crate) fn parse_f64(word: &[u8]) -> Option<f64> {
     fast_float2::parse(word).ok().or_else(|| parse_microsoft_non_finite(word))
 }
 
+/// As [`parse_f64`], with the message for a word that is no number.
+#[inline]
+pub(crate) fn number(word: &[u8]) -> Parsed<f64> {
+    parse_f64(word).ok_or_else(|| format!("{} is not a number", quote(word)))
+}
+
 /// Microsoft's C library prints `1.#INF00`, `-1.#IND00`, `1.#QNAN0` and `-nan(ind)`.
 #[cold]
 fn parse_microsoft_non_finite(word: &[u8]) -> Option<f64> {
@@ -226,6 +251,16 @@ pub(crate) fn parse_i64(word: &[u8]) -> Option<i64> {
     plain
         .map(|magnitude| sign * magnitude)
         .or_else(|| parse_f64(word).filter(|n| n.fract() == 0.0 && n.abs() <= LARGEST_EXACT).map(|n| n as i64))
+}
+
+/// JSON as a `T`. The message for an error has the line and the column.
+pub(crate) fn parse_json<T: serde::de::DeserializeOwned>(json: &str) -> Parsed<T> {
+    serde_json::from_str(json).map_err(|error| match error.classify() {
+        _ if json.trim().is_empty() => "the file is empty".into(),
+        serde_json::error::Category::Eof => format!("the file is cut short: {error}"),
+        serde_json::error::Category::Syntax => format!("this is not valid JSON: {error}"),
+        _ => error.to_string(),
+    })
 }
 
 /// Decoded bytes as a string: UTF-8 if they are that, else Latin-1.

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod cloud;
+mod light;
 mod material;
 mod mesh;
 mod object;
@@ -13,6 +14,7 @@ use std::collections::HashMap;
 pub(crate) use bounds::Bounds;
 pub use cloud::Cloud;
 pub(crate) use cloud::{CloudData, CloudExtent};
+pub(crate) use light::Light;
 pub(crate) use material::{Material, Texture, Wrap};
 pub use mesh::Mesh;
 pub(crate) use mesh::MeshData;
@@ -31,6 +33,8 @@ use crate::error::{Error, Result};
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
     pub(crate) objects: Vec<Object>,
+    /// Empty for the default lighting.
+    pub(crate) lights: Vec<Light>,
     pub(crate) rules: Rules,
     /// The first id of each geometry, by its identity. Holding the geometry keeps that identity its own.
     first_ids: HashMap<usize, (Geometry, u64)>,

@@ -40,7 +40,7 @@ impl Geometry {
 }
 
 impl Object {
-    fn new(geometry: Geometry) -> Self {
+    pub(crate) fn new(geometry: Geometry) -> Self {
         Self { geometry, transform: DAffine3::IDENTITY, color: None, first_id: 0 }
     }
 

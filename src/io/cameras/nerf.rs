@@ -1,0 +1,175 @@
+//! NeRF's `transforms.json`, with the keys that Instant NGP and Nerfstudio have added.
+
+use std::io::Write;
+use std::path::Path;
+
+use glam::{DAffine3, DVec3};
+use serde::{Deserialize, Serialize};
+
+use super::{CameraOptions, Lens, View, describe_distortion, rows};
+use crate::camera::Camera;
+use crate::error::{Error, Result};
+use crate::io::{Output, Parsed, input, text};
+use crate::scene::affine_from_rows;
+
+/// Nerfstudio's name for an orthographic camera. Its focal length is in pixels per world unit.
+const ORTHOGRAPHIC: &str = "ORTHOPHOTO";
+
+type Keys = serde_json::Map<String, serde_json::Value>;
+
+#[derive(Deserialize)]
+struct File {
+    frames: Vec<Keys>,
+    /// What holds for every frame that does not say otherwise.
+    #[serde(flatten)]
+    shared: Keys,
+}
+
+/// A frame's own keys, and the file's behind them.
+struct Frame<'a>([&'a Keys; 2]);
+
+pub(super) fn read(path: &Path, options: &CameraOptions) -> Result<Vec<View>> {
+    let read = || -> Parsed<Vec<View>> {
+        let json = text::decode(input::read(path).map_err(|cause| cause.to_string())?);
+        let file: File = text::parse_json(&text::to_str(&json))?;
+        let view = |(index, own)| {
+            Frame([own, &file.shared]).view(path, options).map_err(|cause| format!("frame {index}: {cause}"))
+        };
+        file.frames.iter().enumerate().map(view).collect()
+    };
+    read().map_err(|cause| Error::file(path, cause))
+}
+
+impl<'a> Frame<'a> {
+    fn get<T: Deserialize<'a>>(&self, key: &str) -> Parsed<Option<T>> {
+        let value = self.0.iter().find_map(|keys| keys.get(key).filter(|value| !value.is_null()));
+        value.map(T::deserialize).transpose().map_err(|cause| format!("`{key}`: {cause}"))
+    }
+
+    fn view(&self, path: &Path, options: &CameraOptions) -> Parsed<View> {
+        let image: &str = self.get("file_path")?.unwrap_or_default();
+        let camera_to_world = match self.get::<Vec<[f64; 4]>>("transform_matrix")?.as_deref() {
+            Some(&[x, y, z] | &[x, y, z, _]) => affine_from_rows([x, y, z]) * flip_axes(),
+            _ => return Err("it needs a `transform_matrix` of three or four rows".into()),
+        };
+        let size = match self.get::<f64>("w")?.zip(self.get::<f64>("h")?) {
+            Some((width, height)) => Some([width, height].map(|side| side.round() as u32)),
+            None => image_size(path, image).or(options.size),
+        };
+        Ok(View {
+            image: image.into(),
+            world_to_camera: camera_to_world.inverse(),
+            lens: self.lens(size)?,
+            // Plain `near` and `far` occur too, but as hints for sampling rays.
+            near: self.get("clip_near")?,
+            far: self.get("clip_far")?,
+        })
+    }
+
+    fn lens(&self, size: Option<[u32; 2]>) -> Parsed<Lens> {
+        let (fx, fy, cx, cy) = (self.get("fl_x")?, self.get("fl_y")?, self.get("cx")?, self.get("cy")?);
+        let size = match size {
+            Some(size) => size,
+            // An angle suits any size, and pixels do not.
+            None if fx.or(fy).or(cx).or(cy).is_none() => {
+                Camera::builder().unplaced().map_err(|error| error.to_string())?.size()
+            }
+            None => return Err("it has no `w` and `h`, and its image is not there: give the size with --size".into()),
+        };
+        let [width, height] = size.map(f64::from);
+        let from_angle =
+            |key, side: f64| -> Parsed<_> { Ok(self.get(key)?.map(|angle: f64| side / 2.0 / (angle / 2.0).tan())) };
+        let (fx, fy) = match fx.or(fy) {
+            Some(_) => (fx, fy),
+            None => (from_angle("camera_angle_x", width)?, from_angle("camera_angle_y", height)?),
+        };
+        let focal = fx.or(fy).zip(fy.or(fx)).ok_or("it has no `fl_x` and no `camera_angle_x`")?;
+
+        let is_fisheye = self.get("is_fisheye")?.unwrap_or(false);
+        let model = self.get("camera_model")?.unwrap_or(if is_fisheye { "OPENCV_FISHEYE" } else { "OPENCV" });
+        if model.contains("EQUIRECTANGULAR") || model.contains("STEREO") || model.starts_with("VR180") {
+            return Err(format!("the panoramic camera model {} is not supported", text::quote(model.as_bytes())));
+        }
+        let mut coefficients: Vec<f64> = self.get("distortion_params")?.unwrap_or_default();
+        for key in ["k1", "k2", "k3", "k4", "p1", "p2"] {
+            coefficients.extend(self.get::<f64>(key)?);
+        }
+        Ok(Lens {
+            size,
+            focal: focal.into(),
+            centre: [cx.unwrap_or(width / 2.0), cy.unwrap_or(height / 2.0)],
+            is_orthographic: model == ORTHOGRAPHIC,
+            distortion: describe_distortion(model, &coefficients),
+        })
+    }
+}
+
+/// Between OpenCV's camera axes and NeRF's, which are OpenGL's: x right, y up, z backward.
+fn flip_axes() -> DAffine3 {
+    DAffine3::from_scale(DVec3::new(1.0, -1.0, -1.0))
+}
+
+fn image_size(transforms: &Path, image: &str) -> Option<[u32; 2]> {
+    let mut paths = ["", ".png", ".jpg"].into_iter().map(|end| transforms.with_file_name(format!("{image}{end}")));
+    image::image_dimensions(paths.find(|path| path.is_file())?).ok().map(Into::into)
+}
+
+#[derive(Serialize)]
+struct WrittenFrame<'a> {
+    file_path: &'a str,
+    camera_model: &'static str,
+    w: u32,
+    h: u32,
+    fl_x: f64,
+    fl_y: f64,
+    cx: f64,
+    cy: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    clip_near: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    clip_far: Option<f64>,
+    transform_matrix: [[f64; 4]; 4],
+}
+
+impl<'a> WrittenFrame<'a> {
+    fn new(file_path: &'a str, camera: &Camera) -> Self {
+        let [x, y, z] = rows(camera.world_to_camera.inverse() * flip_axes());
+        Self {
+            file_path,
+            camera_model: if camera.perspective { "PINHOLE" } else { ORTHOGRAPHIC },
+            w: camera.width,
+            h: camera.height,
+            fl_x: camera.focal.x,
+            fl_y: camera.focal.y,
+            cx: f64::from(camera.width) / 2.0 + camera.shift.x,
+            cy: f64::from(camera.height) / 2.0 + camera.shift.y,
+            clip_near: camera.near,
+            clip_far: camera.far,
+            transform_matrix: [x, y, z, [0.0, 0.0, 0.0, 1.0]],
+        }
+    }
+}
+
+impl Output {
+    /// Writes cameras as a NeRF `transforms.json`, which [`read_cameras`](super::read_cameras) reads back. Each comes
+    /// with its `file_path`: the name of its picture, from the folder of this output.
+    ///
+    /// # Errors
+    /// If writing fails.
+    pub fn write_cameras(&mut self, cameras: &[(impl AsRef<str>, Camera)]) -> Result<()> {
+        let frames: Vec<_> = cameras.iter().map(|(name, camera)| WrittenFrame::new(name.as_ref(), camera)).collect();
+        self.write_with(|file| {
+            writeln!(file, "{{")?;
+            // The first NeRF loaders know only this key.
+            if let Some(first) = frames.first().filter(|first| first.camera_model != ORTHOGRAPHIC) {
+                writeln!(file, "  \"camera_angle_x\": {:?},", 2.0 * (f64::from(first.w) / 2.0 / first.fl_x).atan())?;
+            }
+            write!(file, "  \"frames\": [")?;
+            for (index, frame) in frames.iter().enumerate() {
+                write!(file, "{}\n    ", if index == 0 { "" } else { "," })?;
+                serde_json::to_writer(&mut *file, frame)?;
+            }
+            writeln!(file, "\n  ]\n}}")
+        })
+    }
+}

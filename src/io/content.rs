@@ -1,0 +1,178 @@
+//! Reading one input of any format, with all the files that it includes.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::format::Format;
+use super::model::{Model, Warnings};
+use super::ply::header::Header;
+use super::points::{Crs, PointFile};
+use super::{Parsed, ReadOptions, gltf, input, obj, off, ply, scene_file, stl};
+use crate::camera::CameraBuilder;
+use crate::error::{Error, Result};
+use crate::scene::{Geometry, Light, PointRule};
+
+/// How deep scene files may include each other.
+const MAX_NESTING: usize = 16;
+const Y_UP: [f64; 3] = [0.0, 1.0, 0.0];
+const Z_UP: [f64; 3] = [0.0, 0.0, 1.0];
+
+/// All that a file gives.
+#[derive(Default)]
+pub(super) struct Content {
+    pub model: Model,
+    pub traits: Traits,
+    pub settings: Settings,
+}
+
+/// What follows from the kind of data, and so passes to a scene that includes it.
+#[derive(Debug, Default)]
+pub(super) struct Traits {
+    pub up: Option<[f64; 3]>,
+    /// Whether a cloud has colours, and nobody has asked for one of its values.
+    pub shows_point_colors: bool,
+    pub fields: Vec<String>,
+    pub crs: Option<Crs>,
+}
+
+impl Traits {
+    /// Adds those of a later file.
+    pub fn absorb(&mut self, later: &Self) {
+        self.up = self.up.or(later.up);
+        self.shows_point_colors |= later.shows_point_colors;
+        let new_fields: Vec<_> = later.fields.iter().filter(|field| !self.fields.contains(field)).cloned().collect();
+        self.fields.extend(new_fields);
+        self.crs = self.crs.take().or_else(|| later.crs.clone());
+    }
+}
+
+/// What only a scene file says. That of an included scene file is not used.
+#[derive(Debug, Default)]
+pub(super) struct Settings {
+    pub camera: CameraBuilder,
+    pub cameras: Vec<(String, CameraBuilder)>,
+    pub lights: Vec<Light>,
+    pub point_rule: Option<PointRule>,
+    pub point_size: Option<u32>,
+}
+
+impl Settings {
+    /// Fills the gaps from a later file.
+    pub fn absorb(&mut self, later: Self) {
+        self.camera = self.camera.or(later.camera);
+        if self.cameras.is_empty() {
+            self.cameras = later.cameras;
+        }
+        if self.lights.is_empty() {
+            self.lights = later.lights;
+        }
+        self.point_rule = self.point_rule.or(later.point_rule);
+        self.point_size = self.point_size.or(later.point_size);
+    }
+}
+
+/// Whether a file is a cloud that [`PointFile`] can stream.
+pub(crate) fn is_point_file(path: &Path) -> Result<bool> {
+    Ok(match Format::of(path)? {
+        Format::Obj | Format::Stl | Format::Off | Format::Gltf | Format::Scene => false,
+        Format::Ply => !Header::read(path)?.has_faces(),
+        Format::Las | Format::Pcd | Format::Text | Format::Npy | Format::Bin => true,
+    })
+}
+
+/// The state of reading one input.
+pub(super) struct Reader<'a> {
+    options: ReadOptions,
+    warnings: &'a mut Vec<String>,
+    /// The scene files that are being read, from the outermost.
+    including: Vec<PathBuf>,
+    /// By real path and value field. A file that is named twice is read once, and its objects are instances.
+    included: HashMap<(PathBuf, Option<String>), Rc<Content>>,
+    /// How many objects scene files have placed, at any depth.
+    pub placed: usize,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(options: &ReadOptions, warnings: &'a mut Vec<String>) -> Self {
+        Self { options: options.clone(), warnings, including: Vec::new(), included: HashMap::new(), placed: 0 }
+    }
+
+    pub fn read(&mut self, path: &Path) -> Result<Content> {
+        let format = Format::of(path)?;
+        let mut content = match format {
+            Format::Scene => return self.read_scene(path),
+            _ if is_point_file(path)? => {
+                let file = PointFile::open(path, &self.options)?;
+                let traits = Traits { fields: file.fields(), crs: file.crs().cloned(), ..Traits::default() };
+                Content { model: Model::of(file.read_cloud()?), traits, ..Content::default() }
+            }
+            _ => self.read_model(path, format)?,
+        };
+        let has_colors = |geometry: &Geometry| matches!(geometry, Geometry::Cloud(cloud) if cloud.0.colors.is_some());
+        content.traits.shows_point_colors =
+            self.options.value.is_none() && content.model.geometries.iter().any(has_colors);
+        content.traits.up = Some(match format {
+            Format::Obj | Format::Gltf | Format::Ply | Format::Off => Y_UP,
+            _ => Z_UP,
+        });
+        Ok(content)
+    }
+
+    /// Reads a file for a scene file. The caller's choice of a value field goes before the scene's.
+    pub fn include(&mut self, path: &Path, value: Option<&str>) -> Parsed<Rc<Content>> {
+        let real_path = path.canonicalize().map_err(|cause| Error::file(path, cause).to_string())?;
+        let outer_value = self.options.value.clone();
+        let key = (real_path, outer_value.clone().or(value.map(Into::into)));
+        if let Some(content) = self.included.get(&key) {
+            return Ok(content.clone());
+        }
+        self.options.value.clone_from(&key.1);
+        let content = self.read(path);
+        self.options.value = outer_value;
+        let content = Rc::new(content.map_err(|error| error.to_string())?);
+        if content.model.is_empty() {
+            Warnings { path, messages: self.warnings }.add(super::model::EMPTY);
+        }
+        self.included.insert(key, content.clone());
+        Ok(content)
+    }
+
+    fn read_scene(&mut self, path: &Path) -> Result<Content> {
+        let real_path = path.canonicalize().map_err(|cause| Error::file(path, cause))?;
+        if self.including.contains(&real_path) {
+            return Err(Error::file(path, "scene files form a cycle: this one includes itself"));
+        }
+        if self.including.len() == MAX_NESTING {
+            return Err(Error::file(
+                path,
+                format_args!("scene files are nested deeper than the limit of {MAX_NESTING}"),
+            ));
+        }
+        self.including.push(real_path);
+        let content = scene_file::read(path, self);
+        self.including.pop();
+        content
+    }
+
+    fn read_model(&mut self, path: &Path, format: Format) -> Result<Content> {
+        let bytes = input::read(path).map_err(|cause| Error::file(path, cause))?;
+        let warnings = &mut Warnings { path, messages: self.warnings };
+        let model = match format {
+            _ if bytes.trim_ascii().is_empty() => Ok(Model::default()),
+            Format::Obj => obj::read(path, bytes, warnings),
+            Format::Stl => stl::read(bytes, warnings),
+            Format::Off => off::read(bytes, warnings),
+            Format::Gltf => gltf::read(path, bytes, warnings),
+            _ => ply::mesh::read(path, &Header::read(path)?, bytes, warnings),
+        };
+        let mut content = Content { model: model.map_err(|cause| Error::file(path, cause))?, ..Content::default() };
+        if content.model.geometries.iter().any(|geometry| matches!(geometry, Geometry::Cloud(_))) {
+            if let Some(field) = self.options.value.as_ref().filter(|field| !field.eq_ignore_ascii_case("z")) {
+                return Err(Error::file(path, format_args!("`{field}` cannot be the value of its points: only z can")));
+            }
+            content.traits.fields = ["x", "y", "z"].map(Into::into).into();
+        }
+        Ok(content)
+    }
+}

@@ -1,0 +1,197 @@
+//! glTF meshes: all the triangles of one become a mesh, and all its points a cloud.
+
+use std::ops::RangeInclusive;
+
+use rayon::prelude::*;
+
+use super::accessor::Accessor;
+use super::buffers::Buffers;
+use super::materials::Surface;
+use super::schema::{self, Primitive, Root, item};
+use crate::io::Parsed;
+use crate::io::mesh::{Attribute, Faces, Polygons, color, vertex_index};
+use crate::io::model::Warnings;
+use crate::scene::{Geometry, Material};
+
+const POINTS: u32 = 0;
+const LINES: RangeInclusive<u32> = 1..=3;
+const TRIANGLES: u32 = 4;
+const STRIP: u32 = 5;
+const FAN: u32 = 6;
+/// Colours multiply, so this is what a primitive has when only its neighbours have colours.
+const WHITE: [u8; 3] = [u8::MAX; 3];
+
+/// The geometries of each of the file's meshes.
+pub(super) fn read(
+    root: &Root,
+    buffers: &Buffers,
+    surfaces: &[Surface],
+    warnings: &mut Warnings,
+) -> Parsed<Vec<Vec<Geometry>>> {
+    let mut primitives = root.meshes.iter().flat_map(|mesh| &mesh.primitives);
+    if primitives.any(|primitive| primitive.mode.is_some_and(|mode| LINES.contains(&mode))) {
+        warnings.add("lines are not drawn");
+    }
+    let reader = Reader { root, buffers, surfaces };
+    let meshes: Vec<_> = root.meshes.par_iter().map(|mesh| reader.mesh(mesh)).collect();
+    meshes.into_iter().enumerate().map(|(index, mesh)| mesh.map_err(|cause| format!("mesh {index}: {cause}"))).collect()
+}
+
+struct Reader<'a> {
+    root: &'a Root,
+    buffers: &'a Buffers<'a>,
+    surfaces: &'a [Surface],
+}
+
+/// The primitives of one kind, end to end. An attribute reaches as far as the last primitive that has it.
+#[derive(Default)]
+struct Gathered {
+    positions: Vec<[f64; 3]>,
+    normals: Vec<[f32; 3]>,
+    colors: Vec<[u8; 3]>,
+    uvs: Vec<[f32; 2]>,
+    corners: Vec<u32>,
+    materials: Vec<(usize, Option<Material>)>,
+}
+
+impl Reader<'_> {
+    fn mesh(&self, mesh: &schema::Mesh) -> Parsed<Vec<Geometry>> {
+        let (mut triangles, mut points) = (Gathered::default(), Gathered::default());
+        for (index, primitive) in mesh.primitives.iter().enumerate() {
+            match primitive.mode.unwrap_or(TRIANGLES) {
+                POINTS => self.add_points(primitive, &mut points),
+                mode @ (TRIANGLES | STRIP | FAN) => self.add_triangles(primitive, mode, &mut triangles),
+                mode if LINES.contains(&mode) => Ok(()),
+                mode => Err(format!("unknown mode {mode}")),
+            }
+            .map_err(|cause| format!("primitive {index}: {cause}"))?;
+        }
+        let mut geometries = Vec::new();
+        if !triangles.corners.is_empty() {
+            geometries.push(Geometry::Mesh(triangles.into_polygons().into_mesh()?));
+        }
+        if !points.positions.is_empty() {
+            geometries.push(Geometry::Cloud(points.into_polygons().into_cloud()?));
+        }
+        Ok(geometries)
+    }
+
+    fn add_points(&self, primitive: &Primitive, into: &mut Gathered) -> Parsed<()> {
+        let Some(positions) = self.attribute(primitive, "POSITION", 3..=3)? else { return Ok(()) };
+        self.add_vertices(primitive, &positions, &self.indices(primitive, positions.count)?, None, into)
+    }
+
+    fn add_triangles(&self, primitive: &Primitive, mode: u32, into: &mut Gathered) -> Parsed<()> {
+        let Some(positions) = self.attribute(primitive, "POSITION", 3..=3)? else { return Ok(()) };
+        let mut indices = self.indices(primitive, positions.count)?;
+        let used = keep_used_vertices(&mut indices, positions.count);
+        let surface = primitive.material.map(|index| item(self.surfaces, index, "material")).transpose()?;
+        let first_vertex = into.positions.len() as u32;
+        self.add_vertices(primitive, &positions, &used, surface, into)?;
+
+        let has_uvs = into.uvs.len() == into.positions.len();
+        let material = surface.map(|Surface { material, .. }| Material {
+            texture: material.texture.clone().filter(|_| has_uvs),
+            ..*material
+        });
+        into.materials.push((into.corners.len() / 3, material));
+        let count = if mode == TRIANGLES { indices.len() / 3 } else { indices.len().saturating_sub(2) };
+        let triangles = (0..count).map(|i| match mode {
+            STRIP => [i, i + 1 + i % 2, i + 2 - i % 2],
+            FAN => [i + 1, i + 2, 0],
+            _ => [3 * i, 3 * i + 1, 3 * i + 2],
+        });
+        into.corners.extend(triangles.flatten().map(|at| first_vertex.wrapping_add(indices[at])));
+        Ok(())
+    }
+
+    /// A primitive's indices, which count up if it has none of its own.
+    fn indices(&self, primitive: &Primitive, vertex_count: usize) -> Parsed<Vec<u32>> {
+        let Some(accessor) = primitive.indices else {
+            self.buffers.claim(vertex_count)?;
+            return Ok((0..vertex_count).map(|index| index as u32).collect());
+        };
+        let accessor = Accessor::new(self.root, self.buffers, accessor, 1..=1)?;
+        self.buffers.claim(accessor.count)?;
+        (0..accessor.count).map(|at| vertex_index(accessor.get::<1>(at)[0], vertex_count as u64)).collect()
+    }
+
+    fn add_vertices(
+        &self,
+        primitive: &Primitive,
+        positions: &Accessor,
+        used: &[u32],
+        surface: Option<&Surface>,
+        into: &mut Gathered,
+    ) -> Parsed<()> {
+        self.buffers.claim(used.len())?;
+        let attribute = |name: &str, widths| match self.attribute(primitive, name, widths)? {
+            Some(short) if short.count < positions.count => {
+                Err(format!("{name} has a count of {}, and POSITION of {}", short.count, positions.count))
+            }
+            found => Ok(found),
+        };
+        let (first, used) =
+            (into.positions.len(), used.par_iter().with_min_len(1 << 12).map(|&vertex| vertex as usize));
+        into.positions.par_extend(used.clone().map(|vertex| positions.get::<3>(vertex)));
+        if let Some(normals) = attribute("NORMAL", 3..=3)? {
+            into.normals.resize(first, [0.0; 3]);
+            into.normals.par_extend(used.clone().map(|vertex| normals.get(vertex).map(|n| n as f32)));
+        }
+        if let Some(colors) = attribute("COLOR_0", 3..=4)? {
+            into.colors.resize(first, WHITE);
+            into.colors.par_extend(used.clone().map(|vertex| colors.get(vertex).map(color::linear_to_srgb_byte)));
+        }
+        if let Some((name, transform)) = surface.and_then(|surface| surface.uvs.as_ref())
+            && let Some(uvs) = attribute(name, 2..=2)?
+        {
+            into.uvs.resize(first, [0.0; 2]);
+            into.uvs.par_extend(used.map(|at| transform.transform_point2(uvs.get(at).into()).as_vec2().to_array()));
+        }
+        Ok(())
+    }
+
+    fn attribute(
+        &self,
+        primitive: &Primitive,
+        name: &str,
+        widths: RangeInclusive<usize>,
+    ) -> Parsed<Option<Accessor<'_>>> {
+        primitive.attributes.get(name).map(|&index| Accessor::new(self.root, self.buffers, index, widths)).transpose()
+    }
+}
+
+/// The vertices to read, with `indices` changed to count among them. Thousands of primitives may each use a little of
+/// one big accessor, and must not each get a copy of it.
+fn keep_used_vertices(indices: &mut [u32], vertex_count: usize) -> Vec<u32> {
+    if vertex_count <= indices.len() {
+        return (0..vertex_count).map(|vertex| vertex as u32).collect();
+    }
+    let mut used = indices.to_vec();
+    used.sort_unstable();
+    used.dedup();
+    for index in indices {
+        *index = used.partition_point(|vertex| vertex < index) as u32;
+    }
+    used
+}
+
+impl Gathered {
+    fn into_polygons(self) -> Polygons {
+        fn whole<T: Copy>(mut values: Vec<T>, count: usize, filler: T) -> Option<Attribute<T>> {
+            (!values.is_empty()).then(|| {
+                values.resize(count, filler);
+                Attribute::PerVertex(values)
+            })
+        }
+        let count = self.positions.len();
+        Polygons {
+            positions: self.positions,
+            faces: Faces::of_triangles(self.corners),
+            normals: whole(self.normals, count, [0.0; 3]),
+            colors: whole(self.colors, count, WHITE),
+            uvs: whole(self.uvs, count, [0.0; 2]),
+            materials: self.materials,
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! What a file holds.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::path::Path;
+
+use glam::{DAffine3, DMat3};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::ReadOptions;
+use super::content::{Content, Reader, is_point_file};
+use super::model::{EMPTY, Skipped};
+use super::points::{Crs, PointFile};
+use crate::error::{Error, Result};
+use crate::scene::{Bounds, Geometry, MeshData, Object};
+
+/// Counts and measures of a file. It serialises to the JSON of `tilerast info --json`, and displays as a small table.
+///
+/// Instances count each time. Points that are skipped, for not being finite, do not count.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Info {
+    faces: u64,
+    triangles: u64,
+    points: u64,
+    area: f64,
+    bounds: Option<[[f64; 3]; 2]>,
+    fields: Vec<String>,
+    crs: Option<Crs>,
+    #[serde(skip)]
+    warnings: Vec<String>,
+}
+
+/// Measures a file. A point cloud is streamed, and may be bigger than the memory.
+///
+/// # Errors
+/// If the file cannot be read, is wrong, or holds no face and no point.
+pub fn info(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Info> {
+    let path = path.as_ref();
+    let (mut info, skipped) = if is_point_file(path)? {
+        Info::of_points(&PointFile::open(path, options)?)?
+    } else {
+        let mut warnings = Vec::new();
+        let content = Reader::new(options, &mut warnings).read(path)?;
+        let skipped = content.model.skipped();
+        (Info { warnings, ..Info::of_content(content) }, skipped)
+    };
+    if info.bounds.is_none() && skipped.warning().is_none() {
+        return Err(Error::file(path, EMPTY));
+    }
+    info.warnings.extend(skipped.warning());
+    Ok(info)
+}
+
+impl Info {
+    fn of_points(file: &PointFile) -> Result<(Self, Skipped)> {
+        let extent = file.extent()?;
+        let info = Self {
+            points: file.count()? - extent.skipped,
+            bounds: extent.bounds.to_array(),
+            fields: file.fields(),
+            crs: file.crs().cloned(),
+            ..Self::default()
+        };
+        Ok((info, Skipped { triangles: 0, points: extent.skipped }))
+    }
+
+    fn of_content(Content { model, traits, .. }: Content) -> Self {
+        let bounds = model.objects.par_iter().map(Object::bounds).reduce(|| Bounds::EMPTY, Bounds::union).to_array();
+        let mut info = Self { bounds, fields: traits.fields, crs: traits.crs, ..Self::default() };
+        let mut unplaced_areas = HashMap::new();
+        for Object { geometry, transform, .. } in &model.objects {
+            match geometry {
+                Geometry::Cloud(cloud) => info.points += cloud.0.points.len() as u64 - cloud.0.extent().skipped,
+                Geometry::Mesh(mesh) => {
+                    let mesh = &*mesh.0;
+                    info.faces += mesh.face_count;
+                    info.triangles += mesh.triangles.len() as u64;
+                    info.area += match area_factor(transform) {
+                        Some(factor) => {
+                            let unplaced = unplaced_areas.entry(geometry.identity());
+                            factor * *unplaced.or_insert_with(|| area(mesh, &DAffine3::IDENTITY))
+                        }
+                        None => area(mesh, transform),
+                    };
+                }
+            }
+        }
+        info
+    }
+
+    /// The number of faces. A polygon is one face.
+    pub fn faces(&self) -> u64 {
+        self.faces
+    }
+
+    /// The number of triangles: n - 2 for a polygon of n corners.
+    pub fn triangles(&self) -> u64 {
+        self.triangles
+    }
+
+    /// The number of points.
+    pub fn points(&self) -> u64 {
+        self.points
+    }
+
+    /// The area of all the triangles, in world space.
+    pub fn area(&self) -> f64 {
+        self.area
+    }
+
+    /// The lowest and the highest corner of the box around all that would be drawn, if anything would.
+    pub fn bounds(&self) -> Option<[[f64; 3]; 2]> {
+        self.bounds
+    }
+
+    /// The names of the points' fields.
+    pub fn fields(&self) -> &[String] {
+        &self.fields
+    }
+
+    /// The EPSG code of the coordinate reference system.
+    pub fn epsg(&self) -> Option<u32> {
+        self.crs.as_ref()?.epsg
+    }
+
+    /// The coordinate reference system as well-known text.
+    pub fn wkt(&self) -> Option<&str> {
+        self.crs.as_ref()?.wkt.as_deref()
+    }
+
+    /// What was left out or could not be found, a line each.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+/// What a transform does to every area, if it keeps shapes. Then a forest of instances costs no more than one tree.
+fn area_factor(transform: &DAffine3) -> Option<f64> {
+    let metric = transform.matrix3.transpose() * transform.matrix3;
+    let factor = metric.x_axis.x;
+    metric.abs_diff_eq(DMat3::IDENTITY * factor, 1e-12 * factor).then_some(factor)
+}
+
+/// Summed in fixed groups, so that the rounding does not depend on the number of threads.
+fn area(mesh: &MeshData, transform: &DAffine3) -> f64 {
+    let of_triangle = |triangle| {
+        let [a, b, c] = mesh.corners(triangle).map(|corner| transform.transform_vector3(corner.as_dvec3()));
+        Some((b - a).cross(c - a).length() / 2.0).filter(|area| area.is_finite()).unwrap_or(0.0)
+    };
+    let triangles = (0..mesh.triangles.len()).into_par_iter();
+    let groups: Vec<f64> =
+        triangles.fold_chunks(1 << 14, || 0.0, |sum, triangle| sum + of_triangle(triangle)).collect();
+    groups.iter().sum()
+}
+
+impl fmt::Display for Info {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut rows = Vec::new();
+        if self.faces > 0 {
+            rows.extend([("faces", self.faces.to_string()), ("triangles", self.triangles.to_string())]);
+            rows.push(("area", shorten(self.area, self.area)));
+        }
+        if self.points > 0 || self.faces == 0 {
+            rows.push(("points", self.points.to_string()));
+        }
+        if let Some([min, max]) = self.bounds {
+            let extent = (0..3).map(|axis| max[axis] - min[axis]).fold(0.0, f64::max);
+            let range = |axis: usize| format!("{} to {}", shorten(min[axis], extent), shorten(max[axis], extent));
+            rows.extend([("x", range(0)), ("y", range(1)), ("z", range(2))]);
+        }
+        if !self.fields.is_empty() {
+            rows.push(("fields", self.fields.join(", ")));
+        }
+        let name = self.wkt().and_then(|wkt| wkt.split('"').nth(1)).map(String::from);
+        let crs: Vec<String> = self.epsg().map(|code| format!("EPSG:{code}")).into_iter().chain(name).collect();
+        if !crs.is_empty() {
+            rows.push(("crs", crs.join(", ")));
+        }
+        let rows = rows.iter().map(|(name, value)| format!("{name:<11}{}", value.replace(char::is_control, "?")));
+        f.write_str(&rows.collect::<Vec<_>>().join("\n"))
+    }
+}
+
+/// `value` with the decimals that give `scale` seven digits, and no trailing zeros.
+fn shorten(value: f64, scale: f64) -> String {
+    let decimals = (6.0 - scale.log10().floor()).clamp(0.0, 20.0) as usize;
+    // Adding zero turns a negative zero into a plain one.
+    (format!("{value:.decimals$}").parse().unwrap_or(value) + 0.0).to_string()
+}

@@ -1,0 +1,105 @@
+//! From paths to a scene.
+
+use std::path::Path;
+
+use super::ReadOptions;
+use super::content::{Reader, Settings, Traits};
+use super::model::{EMPTY, Skipped};
+use crate::camera::CameraBuilder;
+use crate::error::{Error, Result};
+use crate::scene::{PointRule, Scene};
+
+/// A scene that was read from files, and what those say about how to show it.
+#[derive(Debug)]
+pub struct Loaded {
+    scene: Scene,
+    warnings: Vec<String>,
+    camera: CameraBuilder,
+    cameras: Vec<(String, CameraBuilder)>,
+}
+
+/// Reads meshes, point clouds and scene files into one scene. Ids and objects run on from one input to the next.
+///
+/// The scene has the lights and the point settings of the first scene file that gives them. Without a rule from there,
+/// points compete by [`PointRule::Nearest`] if a cloud has colours and no value field is named.
+///
+/// ```
+/// let loaded = tilerast::io::load(&["scenes/still-life.toml"], &Default::default())?;
+/// let camera = loaded.camera().size(640, 360).fit(loaded.scene())?;
+/// # Ok::<(), tilerast::Error>(())
+/// ```
+///
+/// # Errors
+/// If a file cannot be read or is wrong, or there is nothing to draw in any of them.
+pub fn load(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Loaded> {
+    let (mut scene, mut warnings, mut skipped) = (Scene::new(), Vec::new(), Skipped::default());
+    let (mut traits, mut settings) = (Traits::default(), Settings::default());
+    let mut has_content = false;
+    for path in paths.iter().map(AsRef::as_ref) {
+        let content = Reader::new(options, &mut warnings).read(path)?;
+        skipped.add(content.model.skipped());
+        if !content.model.is_empty() {
+            has_content = true;
+            traits.absorb(&content.traits);
+        } else if paths.len() > 1 {
+            warnings.push(Error::file(path, EMPTY).to_string());
+        } else {
+            return Err(Error::file(path, skipped.warning().map_or(EMPTY.into(), |why| format!("{EMPTY}; {why}"))));
+        }
+        settings.absorb(content.settings);
+        for geometry in &content.model.geometries {
+            scene.reserve_ids(geometry);
+        }
+        for object in content.model.objects {
+            scene.add(object);
+        }
+    }
+    match paths {
+        [] => return Err(Error::Options("there is no input".into())),
+        [first, ..] if !has_content => {
+            return Err(Error::file(first.as_ref(), "it is empty, and so is every other input"));
+        }
+        _ => warnings.extend(skipped.warning()),
+    }
+
+    let upright = traits.up.into_iter().fold(CameraBuilder::default(), CameraBuilder::up);
+    let cameras = settings.cameras.into_iter().map(|(name, camera)| (name, camera.or(upright))).collect();
+    let suitable_rule = if traits.shows_point_colors { PointRule::Nearest } else { PointRule::Max };
+    scene.set_point_rule(settings.point_rule.unwrap_or(suitable_rule));
+    scene.set_point_size(settings.point_size.unwrap_or(1))?;
+    scene.lights = settings.lights;
+    Ok(Loaded { scene, warnings, camera: settings.camera.or(upright), cameras })
+}
+
+impl Loaded {
+    /// Everything that the files hold.
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// The scene, to add to or to change the rules of.
+    pub fn scene_mut(&mut self) -> &mut Scene {
+        &mut self.scene
+    }
+
+    /// The scene, to keep.
+    pub fn into_scene(self) -> Scene {
+        self.scene
+    }
+
+    /// What was left out or could not be found, a line each.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// A scene file's camera. Unless that says otherwise, up is as the first file's format has it: y for OBJ, glTF,
+    /// PLY and OFF, and z for STL and the other point formats.
+    pub fn camera(&self) -> CameraBuilder {
+        self.camera
+    }
+
+    /// A scene file's named cameras, in its order.
+    pub fn cameras(&self) -> &[(String, CameraBuilder)] {
+        &self.cameras
+    }
+}
