@@ -5,14 +5,14 @@
 
 mod cameras;
 mod content;
-mod format;
+pub(crate) mod format;
 mod gltf;
 mod info;
 mod input;
 mod load;
 mod mesh;
 mod model;
-mod npy;
+pub(crate) mod npy;
 mod obj;
 mod off;
 mod output;

@@ -16,6 +16,11 @@ pub(crate) struct Colors {
 }
 
 impl Colors {
+    /// A stored level in 16 bits.
+    pub fn widen(&self, stored: f64) -> u16 {
+        if self.factor < 1.0 { stored as u16 } else { u16::from((stored * self.factor) as u8) * 0x101 }
+    }
+
     /// Replaces `colors` by those of `records`.
     pub fn read(&self, records: Records, colors: &mut Vec<[u8; 3]>) {
         colors.resize(records.len(), [0; 3]);

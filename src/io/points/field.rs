@@ -74,7 +74,7 @@ impl Field {
         match self.coding {
             Coding::Plain => self.read_stored(records, numbers, |stored| stored),
             Coding::Bits { first, count } => {
-                refill(numbers, records.iter().map(|record| f64::from(record[self.at] >> first & !(!0 << count))));
+                refill(numbers, records.iter().map(|record| f64::from(record[self.at] >> first & mask(count))));
             }
             Coding::Scaled { scale, offset } => self.read_stored(records, numbers, |stored| stored * scale + offset),
         }
@@ -108,10 +108,43 @@ impl Field {
     pub fn read_small(&self, records: Records, bytes: &mut Vec<u8>) {
         match (self.scalar, self.coding) {
             (_, Coding::Bits { first, count }) => {
-                refill(bytes, records.iter().map(|record| record[self.at] >> first & !(!0 << count)));
+                refill(bytes, records.iter().map(|record| record[self.at] >> first & mask(count)));
             }
             (Scalar::U8, _) => refill(bytes, records.iter().map(|record| record[self.at])),
             _ => self.read_stored(records, bytes, |stored| stored as u8),
+        }
+    }
+
+    /// Stores one of `numbers` in each record, as nearly as this field can. It must be little-endian.
+    pub fn write(&self, numbers: &[f64], records: &mut [u8], record_size: usize) {
+        for (record, &number) in records.chunks_exact_mut(record_size).zip(numbers) {
+            let place = &mut record[self.at..][..self.scalar.size()];
+            let stored = match self.coding {
+                Coding::Plain => number,
+                Coding::Bits { first, count } => {
+                    (place[0] & !(mask(count) << first) | (number as u8 & mask(count)) << first).into()
+                }
+                Coding::Scaled { scale, offset } => ((number - offset) / scale).round(),
+            };
+            match self.scalar {
+                Scalar::F32 => place.copy_from_slice(&(stored as f32).to_le_bytes()),
+                Scalar::F64 => place.copy_from_slice(&stored.to_le_bytes()),
+                // The low bytes of a wider integer are the narrower one, signed or not.
+                _ => place.copy_from_slice(&(stored as i128).to_le_bytes()[..place.len()]),
+            }
+        }
+    }
+
+    /// Whether `number` would read back from this field as it is, or within the rounding of a scaled one.
+    pub fn holds(&self, number: f64) -> bool {
+        let mut bytes = [0; size_of::<f64>()];
+        let alone = Self { name: String::new(), at: 0, ..*self };
+        alone.write(&[number], &mut bytes, size_of::<f64>());
+        let stored = self.scalar.read(&bytes, false).unwrap_or(f64::NAN);
+        match self.coding {
+            Coding::Plain => stored == number || stored.is_nan(),
+            Coding::Bits { first, .. } => f64::from(bytes[0] >> first) == number,
+            Coding::Scaled { scale, offset } => (stored * scale + offset - number).abs() <= 1e-3 * scale.abs(),
         }
     }
 
@@ -120,6 +153,11 @@ impl Field {
         let at = self.at;
         records.iter().map(move |record| *record[at..].first_chunk().expect("a field lies inside its record"))
     }
+}
+
+/// The lowest `count` bits of a byte.
+fn mask(count: u8) -> u8 {
+    (1 << count) - 1
 }
 
 /// Some records of one size, end to end.

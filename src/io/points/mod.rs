@@ -9,6 +9,7 @@ mod cloud;
 mod color;
 mod crs;
 mod field;
+mod files;
 mod las;
 mod npy;
 mod options;
@@ -18,6 +19,7 @@ mod ply;
 mod rows;
 mod source;
 mod text;
+pub(crate) mod write;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -25,10 +27,16 @@ use std::sync::OnceLock;
 use crate::io::Parsed;
 use crate::io::format::Format;
 use crate::io::ply::header::Header as PlyHeader;
-pub(crate) use crs::Crs;
-use field::{Field, Scalar};
+use crate::scene::Bounds;
+pub(crate) use batch::{Batch, is_usable};
+pub(crate) use crs::{Crs, EncodedKeys};
+use field::Scalar;
+pub(crate) use field::{Field, Records};
+pub use files::PointFiles;
+pub(crate) use files::Tally;
 pub use options::{DecimalMark, ReadOptions};
 use source::Table;
+pub use write::PointFormat;
 
 use crate::error::{Error, Result};
 
@@ -63,13 +71,11 @@ impl PointFile {
     }
 
     fn new(path: &Path, table: Table, options: &ReadOptions) -> Parsed<Self> {
-        let require = |name: &str| {
+        let require = |name: &str| match field::find(&table.fields, name) {
+            Some(field) => Ok(field.clone()),
             // A file without points lacks no field, so that it can be passed over among others.
-            let stand_in = || (table.count == Some(0)).then(|| Field::new(name, 0, Scalar::U8));
-            field::find(&table.fields, name).cloned().or_else(stand_in).ok_or_else(|| {
-                let names: Vec<_> = table.fields.iter().map(|field| field.name.as_str()).collect();
-                format!("there is no field `{name}`; the fields are {}", names.join(", "))
-            })
+            None if table.count == Some(0) => Ok(Field::new(name, 0, Scalar::U8)),
+            None => Err(missing(name, &table.fields)),
         };
         let position = [require("x")?, require("y")?, require("z")?];
         let value = match &options.value {
@@ -92,6 +98,17 @@ impl PointFile {
         field::find(&self.table.fields, name)
     }
 
+    /// The field called `name`, or an error that lists those there are. Any will do in a file without points.
+    pub fn require(&self, name: &str) -> Result<&Field> {
+        let stand_in = (self.table.count == Some(0)).then_some(&self.value);
+        self.field(name).or(stand_in).ok_or_else(|| self.error(missing(name, &self.table.fields)))
+    }
+
+    /// The box that the header puts the points in, which may be wrong. It is empty if there is none.
+    pub fn claimed_bounds(&self) -> Bounds {
+        self.table.claimed_bounds
+    }
+
     /// The fields of x, y, z and the value.
     pub fn point_fields(&self) -> [&Field; 4] {
         let [x, y, z] = &self.position;
@@ -110,4 +127,9 @@ impl PointFile {
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {
         Error::file(&self.path, cause)
     }
+}
+
+fn missing(name: &str, fields: &[Field]) -> String {
+    let names: Vec<_> = fields.iter().map(|field| field.name.replace(char::is_control, "?")).collect();
+    format!("there is no field `{name}`; the fields are {}", names.join(", "))
 }

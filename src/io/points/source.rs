@@ -35,7 +35,7 @@ impl Table {
 
 /// Cuts a file into blocks. The cutting is serial, so the costly work belongs in the blocks, which run in parallel.
 pub(super) trait Source: Send + Sync {
-    /// The blocks in file order. Bytes of a record outside the `wanted` fields may hold anything.
+    /// The blocks in file order. Unless all fields are `wanted`, the other bytes of a record may hold anything.
     fn blocks<'a>(&'a self, path: &'a Path, wanted: &'a [&'a Field]) -> Parsed<Blocks<'a>>;
 }
 

@@ -7,6 +7,7 @@ const RASTER_TYPE: u16 = 1025;
 pub(super) const GEOGRAPHIC: u16 = 2048;
 pub(super) const PROJECTED: u16 = 3072;
 pub(super) const PROJECTED_CITATION: u16 = 3073;
+const PROJECTION: u16 = 3074;
 const PROJECTION_METHOD: u16 = 3075;
 pub(super) const LINEAR_UNIT: u16 = 3076;
 pub(super) const VERTICAL: u16 = 4096;
@@ -18,7 +19,7 @@ const PIXEL_IS_AREA: u16 = 1;
 pub(super) const USER_DEFINED: u16 = 32767;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Value {
+enum Value {
     Short(u16),
     Doubles(Vec<f64>),
     Text(String),
@@ -26,7 +27,7 @@ pub(super) enum Value {
 
 /// Keys and their values, in the ascending order that GeoTIFF requires.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct GeoKeys(pub(super) BTreeMap<u16, Value>);
+pub(crate) struct GeoKeys(BTreeMap<u16, Value>);
 
 /// The contents of the three records, or TIFF tags, that keys are stored in.
 pub(crate) struct EncodedKeys {
@@ -68,6 +69,31 @@ impl GeoKeys {
         self.0.insert(key, Value::Short(value));
     }
 
+    pub(super) fn set_text(&mut self, key: u16, text: &str) {
+        self.0.insert(key, Value::Text(ascii(text.as_bytes())));
+    }
+
+    /// The first of the texts, which name the system.
+    pub(super) fn citation(&self) -> Option<&str> {
+        self.0.values().find_map(|value| match value {
+            Value::Text(text) => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
+    /// The keys that define the system, without those that only name it, unless names are all there is.
+    pub(super) fn without_citations(&self) -> Self {
+        let is_complete = self.are_complete();
+        let mut keys = self.clone();
+        keys.0.retain(|&key, value| key != RASTER_TYPE && !(is_complete && matches!(value, Value::Text(_))));
+        keys
+    }
+
+    /// Whether the keys give a code or a projection, and not just a name or a unit.
+    pub(super) fn are_complete(&self) -> bool {
+        self.epsg().or(self.code(PROJECTION)).or(self.code(PROJECTION_METHOD)).is_some()
+    }
+
     /// The EPSG code that a key holds.
     pub(super) fn code(&self, key: u16) -> Option<u32> {
         match self.0.get(&key) {
@@ -76,7 +102,7 @@ impl GeoKeys {
         }
     }
 
-    fn is_projected(&self) -> bool {
+    pub(super) fn is_projected(&self) -> bool {
         match self.code(MODEL) {
             Some(model) => model != u32::from(MODEL_GEOGRAPHIC),
             None => self.0.contains_key(&PROJECTED) || self.0.contains_key(&PROJECTION_METHOD),
@@ -113,7 +139,7 @@ impl GeoKeys {
 }
 
 /// Text as TIFF can hold it, without its terminator: LAS ends a string with NUL, and GeoTIFF with `|`.
-pub(super) fn ascii(bytes: &[u8]) -> String {
+fn ascii(bytes: &[u8]) -> String {
     let printable = |&byte: &u8| match byte {
         0 => '|',
         0x80.. => '_',

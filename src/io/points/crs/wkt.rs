@@ -64,6 +64,11 @@ impl<'a> Node<'a> {
         self.children().find(|child| self.is_compound() && child.is(&["VERT_CS", "VERTCRS", "VERTICALCRS"]))
     }
 
+    /// Whether the keyword is that of a whole coordinate system.
+    pub fn is_system(self) -> bool {
+        ["CS", "CRS"].iter().any(|ending| self.keyword.to_ascii_uppercase().ends_with(ending))
+    }
+
     pub fn is_projected(self) -> bool {
         self.is(&["PROJCS", "PROJCRS", "PROJECTEDCRS"])
     }

@@ -25,6 +25,7 @@ pub(super) struct Compressed {
     items: Vec<LazItem>,
     format: Format,
     record_size: usize,
+    field_count: usize,
     chunks: Vec<Chunk>,
 }
 
@@ -36,7 +37,7 @@ struct Chunk {
 }
 
 impl Compressed {
-    pub fn open(path: &Path, header: &Header, file_size: u64) -> Parsed<Self> {
+    pub fn open(path: &Path, header: &Header, field_count: usize, file_size: u64) -> Parsed<Self> {
         const UNCHUNKED: [u8; 2] = 1_u16.to_le_bytes();
         let record = (header.records_of(LazVlr::USER_ID, LazVlr::RECORD_ID).next())
             .ok_or("the points are marked as compressed, but there is no LASzip record")?;
@@ -48,7 +49,13 @@ impl Compressed {
             count if record.starts_with(&UNCHUNKED) => vec![Chunk { start, size: file_size - start, count }],
             _ => read_chunk_table(path, header, &vlr, file_size)?,
         };
-        Ok(Self { items: vlr.items().clone(), format: header.format, record_size: header.record_size(), chunks })
+        Ok(Self {
+            items: vlr.items().clone(),
+            format: header.format,
+            record_size: header.record_size(),
+            field_count,
+            chunks,
+        })
     }
 
     fn decoder(&self, path: &Path, chunk: Chunk, layers: DecompressionSelection) -> Parsed<Decoder> {
@@ -118,7 +125,11 @@ impl Compressed {
 
 impl Source for Compressed {
     fn blocks<'a>(&'a self, path: &'a Path, wanted: &'a [&'a Field]) -> Parsed<Blocks<'a>> {
-        let layers = DecompressionSelection(wanted.iter().fold(0, |layers, field| layers | self.layer_of(field)));
+        let layers = match wanted.len() >= self.field_count {
+            // Whole records include the extra bytes that no field describes.
+            true => DecompressionSelection::all(),
+            false => DecompressionSelection(wanted.iter().fold(0, |layers, field| layers | self.layer_of(field))),
+        };
         Ok(Box::new(self.chunks.iter().flat_map(move |&chunk| self.blocks_of(path, chunk, layers))))
     }
 }

@@ -1,8 +1,12 @@
 //! The fields of the eleven LAS point formats, and those that a file adds as extra bytes.
 
-use super::header::{Header, text};
+use super::header::{Header, padded, text};
 use crate::io::points::field::Scalar::{self, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
 use crate::io::points::field::{Coding, Field};
+
+/// The user and the number of the records that describe extra bytes.
+pub(super) const EXTRA_BYTES: (&str, u16) = ("LASF_Spec", 4);
+pub(super) const DESCRIPTOR_SIZE: usize = 192;
 
 pub(super) fn of(header: &Header) -> Vec<Field> {
     let format = header.format;
@@ -83,7 +87,9 @@ fn push_extra_bytes(header: &Header, mut at: usize, fields: &mut Vec<Field>) {
     const TYPES: [Scalar; 10] = [U8, I8, U16, I16, U32, I32, U64, I64, F32, F64];
     const HAS_SCALE: u8 = 1 << 3;
     const HAS_OFFSET: u8 = 1 << 4;
-    for descriptor in header.records_of("LASF_Spec", 4).flat_map(|record| record.as_chunks::<192>().0) {
+    for descriptor in
+        header.records_of(EXTRA_BYTES.0, EXTRA_BYTES.1).flat_map(|record| record.as_chunks::<DESCRIPTOR_SIZE>().0)
+    {
         let (data_type, options, name) = (usize::from(descriptor[2]), descriptor[3], text(&descriptor[4..36]));
         // Types 11 to 30 are pairs and triples of the first ten. Type 0 is bytes without a meaning.
         let (scalar, length) = match data_type {
@@ -110,4 +116,13 @@ fn push_extra_bytes(header: &Header, mut at: usize, fields: &mut Vec<Field>) {
             at += scalar.size();
         }
     }
+}
+
+/// The descriptor of eight extra bytes that hold an f64.
+pub(super) fn describe_f64(name: &str) -> [u8; DESCRIPTOR_SIZE] {
+    const F64_TYPE: u8 = 10;
+    let mut descriptor = [0; DESCRIPTOR_SIZE];
+    descriptor[2] = F64_TYPE;
+    descriptor[4..36].copy_from_slice(&padded::<32>(name));
+    descriptor
 }

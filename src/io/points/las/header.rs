@@ -99,6 +99,11 @@ pub(super) fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).trim().to_owned()
 }
 
+/// Text as a field that is padded with NULs, cut to fit.
+pub(super) fn padded<const N: usize>(text: &str) -> [u8; N] {
+    std::array::from_fn(|index| text.as_bytes().get(index).copied().unwrap_or(0))
+}
+
 /// Up to `count` records from the bytes `span`. Each length is checked before `las` allocates for it.
 fn read_records(path: &Path, span: std::ops::Range<u64>, count: u32, extended: bool) -> Parsed<Vec<raw::Vlr>> {
     const LENGTH_AT: usize = 20;

@@ -3,11 +3,15 @@
 mod compressed;
 mod fields;
 mod header;
+mod plan;
+mod write;
 
 use std::path::Path;
 
 use compressed::Compressed;
 use header::Header;
+pub(super) use plan::Plan;
+pub(super) use write::create;
 
 use super::crs::{Crs, GeoKeys};
 use super::source::{Packed, Table};
@@ -22,7 +26,8 @@ pub(super) fn open(path: &Path, file_size: u64) -> Parsed<Table> {
     let header = Header::read(path, file_size)?;
     let (raw, fields, size, count) = (&header.raw, fields::of(&header), header.record_size(), header.count());
     let mut table = if header.is_compressed() {
-        Table::new(fields, size, Some(count), Compressed::open(path, &header, file_size)?)
+        let source = Compressed::open(path, &header, fields.len(), file_size)?;
+        Table::new(fields, size, Some(count), source)
     } else {
         let start = raw.offset_to_point_data.into();
         let end = raw.evlr.map(|after| after.start_of_first_evlr).filter(|end| (start..file_size).contains(end));
@@ -38,7 +43,7 @@ fn crs_of(header: &Header) -> Option<Crs> {
     let record = |id| header.records_of(PROJECTION, id).last().unwrap_or_default();
     let keys = GeoKeys::parse(record(GeoKeys::DIRECTORY), record(GeoKeys::DOUBLES), record(GeoKeys::TEXT));
     let wkts = header.records_of("liblas", WKT_RECORD).chain(header.records_of(PROJECTION, WKT_RECORD));
-    let wkt = wkts.map(header::text).filter(|wkt| wkt.contains(['[', '('])).last();
+    let wkt = wkts.map(header::text).filter(|wkt| wkt.contains(char::is_alphanumeric)).last();
     match (keys, wkt) {
         (Some(keys), wkt) if wkt.is_none() || header.raw.global_encoding & WKT_BIT == 0 => {
             Some(Crs::from_keys(keys, wkt))

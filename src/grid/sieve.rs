@@ -1,0 +1,95 @@
+//! From a block of records to the points that count and their cells. This is the part that runs in parallel.
+
+use super::cells::Hit;
+use super::lattice::{Lattice, Window};
+use super::options::{GridOptions, Returns};
+use crate::error::Result;
+use crate::io::points::{Batch, Field, PointFile, Records, is_usable};
+
+/// The classes that LAS gives to low and to high noise.
+const NOISE: [u8; 2] = [7, 18];
+
+/// What is left of a block, and the buffers that it went through.
+#[derive(Default)]
+pub(super) struct Sifted {
+    pub hits: Vec<Hit>,
+    /// The cells of the hits.
+    pub window: Window,
+    /// Points without a finite position or without a value.
+    pub skipped: u64,
+    pub batch: Batch,
+    /// The class, withheld flag, return number and number of returns of each point, or zeros.
+    marks: [Vec<u8>; 4],
+}
+
+/// The filters of a grid, fitted to one file.
+pub(super) struct Sieve<'a> {
+    point: [&'a Field; 4],
+    /// The fields of [`Sifted::marks`], where the file has them and they matter.
+    marks: [Option<&'a Field>; 4],
+    class_counts: [bool; 256],
+    returns: Option<Returns>,
+    z_range: [f64; 2],
+    lattice: Lattice,
+    crop: Option<Window>,
+}
+
+impl<'a> Sieve<'a> {
+    pub fn new(file: &'a PointFile, options: &GridOptions, lattice: Lattice, crop: Option<Window>) -> Result<Self> {
+        let required = |name, is_needed: bool| is_needed.then(|| file.require(name)).transpose();
+        let filters_classes = options.classes.is_some() || !options.dropped_classes.is_empty();
+        let marks = [
+            required("classification", filters_classes)?.or(file.field("classification")),
+            file.field("withheld"),
+            required("return_number", options.returns.is_some())?,
+            required("number_of_returns", options.returns == Some(Returns::Last))?,
+        ];
+        let class_counts = std::array::from_fn(|class| {
+            let is_in = |classes: &Vec<u8>| classes.contains(&(class as u8));
+            options.classes.as_ref().is_none_or(is_in) && !is_in(&options.dropped_classes)
+        });
+        let z_range = options.z_range.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
+        Ok(Self { point: file.point_fields(), marks, class_counts, returns: options.returns, z_range, lattice, crop })
+    }
+
+    /// The fields that have to be decoded.
+    pub fn wanted(&self) -> Vec<&'a Field> {
+        self.point.into_iter().chain(self.marks.into_iter().flatten()).collect()
+    }
+
+    pub fn sift(&self, records: Records, sifted: &mut Sifted) {
+        sifted.batch.read(self.point, records);
+        for (field, bytes) in self.marks.iter().zip(&mut sifted.marks) {
+            match field {
+                Some(field) => field.read_small(records, bytes),
+                None => bytes.resize(records.len(), 0),
+            }
+        }
+        let [classes, withheld, return_numbers, return_counts] = &sifted.marks;
+        let (mut window, mut skipped) = (Window::EMPTY, 0);
+        sifted.hits.clear();
+        for (index, (position, value)) in sifted.batch.points().enumerate() {
+            if !is_usable(position, value) {
+                skipped += 1;
+                continue;
+            }
+            // Scanners with one return to a pulse often leave both numbers at zero.
+            let is_wanted_return = match self.returns {
+                None => true,
+                Some(Returns::First) => return_numbers[index] <= 1,
+                Some(Returns::Last) => return_numbers[index] >= return_counts[index],
+            };
+            let cell = self.lattice.cell(position.truncate());
+            if is_wanted_return
+                && self.class_counts[usize::from(classes[index])]
+                && (self.z_range[0]..=self.z_range[1]).contains(&position.z)
+                && self.crop.is_none_or(|crop| crop.contains(cell))
+            {
+                let is_suspect = NOISE.contains(&classes[index]) || withheld[index] != 0;
+                sifted.hits.push(Hit { cell, value, index: index as u32, is_suspect });
+                window = window.with(cell);
+            }
+        }
+        (sifted.window, sifted.skipped) = (window, skipped);
+    }
+}

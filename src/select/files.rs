@@ -1,0 +1,92 @@
+//! Selecting from files, which are streamed and compared in their own f64 coordinates.
+
+use std::ops::ControlFlow;
+
+use super::Rect;
+use crate::error::Result;
+use crate::io::points::{Batch, Records, is_usable, write};
+use crate::io::{Output, PointFiles, PointFormat};
+
+/// What [`PointFiles::select`] did.
+#[derive(Clone, Debug)]
+pub struct SelectSummary {
+    selected: u64,
+    total: u64,
+    warnings: Vec<String>,
+}
+
+impl SelectSummary {
+    /// How many points were inside.
+    pub fn selected(&self) -> u64 {
+        self.selected
+    }
+
+    /// How many points the files hold, skipped ones included.
+    pub fn total(&self) -> u64 {
+        self.total
+    }
+
+    /// What a user should know about the result, such as that points were skipped.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+/// The points of one block that are inside.
+#[derive(Default)]
+struct Picked {
+    batch: Batch,
+    records: Vec<u8>,
+    record_size: usize,
+    indices: Vec<u64>,
+    skipped: u64,
+}
+
+impl Picked {
+    fn pick(&mut self, rect: &Rect, records: Records) {
+        self.records.clear();
+        self.indices.clear();
+        (self.record_size, self.skipped) = (records.record_size, 0);
+        for (((position, value), record), index) in self.batch.points().zip(records.iter()).zip(0..) {
+            if !is_usable(position, value) {
+                self.skipped += 1;
+            } else if rect.contains(position) {
+                self.records.extend_from_slice(record);
+                self.indices.push(index);
+            }
+        }
+    }
+}
+
+impl PointFiles {
+    /// Makes the points inside `rect` the content of `output`, in their order and in bounded memory.
+    ///
+    /// # Errors
+    /// If a file is damaged, all are empty, they are in different coordinate systems, LAS output is asked of files with
+    /// different point formats, or the output cannot be written.
+    pub fn select(&self, rect: &Rect, output: &mut Output, format: PointFormat) -> Result<SelectSummary> {
+        let mut warnings = Vec::new();
+        let mut writer = write::create(self, output, format, &mut warnings)?;
+        let (mut tally, mut selected) = (self.tally(), 0);
+        for input in self.iter() {
+            let fields = input.point_fields();
+            let prepare = |records: Records, picked: &mut Picked| {
+                picked.batch.read(fields, records);
+                picked.pick(rect, records);
+            };
+            input.pass(&[&fields[..], &writer.wanted(input)].concat(), prepare, |_, picked| {
+                picked.indices.iter_mut().for_each(|index| *index += tally.count());
+                let records = Records { bytes: &picked.records, record_size: picked.record_size };
+                writer.write(input, records, &picked.indices).map_err(|cause| output.failed(cause))?;
+                selected += picked.indices.len() as u64;
+                tally.add(picked.batch.x.len() as u64, picked.skipped);
+                Ok(ControlFlow::Continue(()))
+            })?;
+            tally.end_file(input);
+        }
+        let total = tally.count();
+        warnings.extend(tally.into_warnings()?);
+        writer.finish(selected).map_err(|cause| output.failed(cause))?;
+        Ok(SelectSummary { selected, total, warnings })
+    }
+}
