@@ -2,15 +2,14 @@
 
 import random
 import struct
+import tomllib
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 from math import acos, cos, dist, exp, hypot, pi, radians, sin, sqrt, tau
 from pathlib import Path
 from typing import Any
-
-import tomllib
 
 SCENES = Path(__file__).parent
 MODELS = SCENES / "models"
@@ -67,7 +66,7 @@ def tube(rings: Sequence[Sequence[Vector]], closed: bool = False) -> Mesh:
 def lathe(profile: Sequence[Vector], sides: int, smoothing: int = 0) -> Mesh:
     """Turns (radius, height) pairs about y, after rounding their corners off."""
     for _ in range(smoothing):
-        pairs = zip(profile, profile[1:])
+        pairs = pairwise(profile)
         cuts = [mix(a, b, t) for a, b in pairs for t in (0.25, 0.75)]
         profile = [profile[0], *cuts, profile[-1]]
     angles = [tau * side / sides for side in range(sides)]
@@ -148,7 +147,7 @@ def terrain() -> Iterator[Vector]:
     for column, row in product(range(280), range(190)):
         x = (column + rng.random()) * 1.5 - 210
         y = (row + rng.random()) * 1.5 - 142
-        z = sum(h * exp(-(dist((x, y), (a, b)) / r) ** 2) for a, b, r, h in hills)
+        z = sum(h * exp(-((dist((x, y), (a, b)) / r) ** 2)) for a, b, r, h in hills)
         z += 1.6 * sin(x / 17 + sin(y / 23)) * cos(y / 19 + x / 41)
         z -= 9 * exp(-(((y + 55 - 28 * sin(x / 55)) / 20) ** 2))
         # One tree to a cell, where the woods are.

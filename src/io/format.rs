@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{input, text};
+use super::{input, stl, text};
 use crate::error::{Error, Result};
 
 /// How much of a file's start is looked at.
@@ -62,7 +62,7 @@ impl Format {
         if let Some(format) = Self::from_content(&start, length, named) {
             return Ok(format);
         }
-        if let Some(what) = unreadable_kind(&start).filter(|_| !matches!(named, Some(Self::Bin | Self::Stl))) {
+        if let Some(what) = unreadable_kind(&start).filter(|_| named != Some(Self::Bin)) {
             return Err(Error::file(path, format_args!("this is {what}")));
         }
         named.or_else(|| has_rows_of_numbers(&text::decode(start)).then_some(Self::Text)).ok_or_else(|| {
@@ -79,9 +79,7 @@ impl Format {
 
     fn from_content(start: &[u8], length: u64, named: Option<Self>) -> Option<Self> {
         // The header of a binary STL is free text, so this comes before any signature. Raw records can fit by chance.
-        let stl_count = start.get(80..).and_then(<[u8]>::first_chunk).map(|&count| u32::from_le_bytes(count));
-        if stl_count.is_some_and(|count| count > 0 && 84 + 50 * u64::from(count) == length) && named != Some(Self::Bin)
-        {
+        if stl::has_binary_length(start, length) && named != Some(Self::Bin) {
             return Some(Self::Stl);
         }
         match start {

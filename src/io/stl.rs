@@ -18,20 +18,31 @@ pub(super) fn read(bytes: Vec<u8>, warnings: &mut Warnings) -> Parsed<Model> {
     polygons.into_model(warnings)
 }
 
+/// Whether a file with this start is exactly as long as a binary STL that has triangles.
+pub(super) fn has_binary_length(start: &[u8], length: u64) -> bool {
+    let count = start.first_chunk().map_or(0, declared_count);
+    count > 0 && HEADER_BYTES as u64 + FACET_BYTES as u64 * u64::from(count) == length
+}
+
+fn declared_count(&[.., a, b, c, d]: &[u8; HEADER_BYTES]) -> u32 {
+    u32::from_le_bytes([a, b, c, d])
+}
+
 /// Many binary files start with `solid` too. What gives them away is their count, whose top byte is below any
 /// character of text in a file of under 7 GB.
 fn is_text(bytes: &[u8]) -> bool {
     let start = text::decode(bytes[..bytes.len().min(8 * HEADER_BYTES)].to_vec());
     let is_utf16 = text::is_utf16(bytes) && text::contains(&start.to_ascii_lowercase(), b"solid");
-    is_utf16 || bytes.iter().take(HEADER_BYTES).all(|&byte| byte >= b'\t')
+    let is_plain = bytes.iter().take(HEADER_BYTES).all(|&byte| byte >= b'\t');
+    (is_utf16 || is_plain) && !has_binary_length(bytes, bytes.len() as u64)
 }
 
 fn parse_binary(bytes: &[u8], warnings: &mut Warnings) -> Parsed<Polygons> {
-    let (&[.., a, b, c, d], body) = bytes
+    let (header, body) = bytes
         .split_first_chunk::<HEADER_BYTES>()
         .ok_or_else(|| format!("the file is cut short: it ends at byte {}, inside the header", bytes.len()))?;
     let (facets, spare) = body.as_chunks::<FACET_BYTES>();
-    let count = match u32::from_le_bytes([a, b, c, d]) as usize {
+    let count = match declared_count(header) as usize {
         // A writer that streams cannot go back to fill in the count.
         0 if spare.is_empty() => facets.len(),
         declared => declared,
@@ -71,7 +82,7 @@ fn parse_text(text: &[u8]) -> Parsed<Polygons> {
     let pieces: Vec<&[u8]> = text::pieces(text, PIECE_BYTES).collect();
     let parsed: Vec<Result<Piece, _>> = pieces.into_par_iter().map(parse_piece).collect();
     let mut pieces = parsed.into_iter().collect::<Result<Vec<_>, _>>().map_err(|(line, cause)| {
-        let is_last = text.trim_ascii_end().as_ptr_range().end <= line.as_ptr_range().end;
+        let is_last = text.as_ptr_range().end == line.as_ptr_range().end;
         format!("line {}: {}{cause}", text::line_of(text, line), if is_last { "the file is cut short: " } else { "" })
     })?;
     if pieces.iter().rev().find_map(|piece| piece.is_open) == Some(true) {

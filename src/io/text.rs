@@ -171,10 +171,11 @@ pub(crate) fn line_of(text: &[u8], part: &[u8]) -> u64 {
     1 + count_line_breaks(&text[..offset.min(text.len())])
 }
 
-/// A line without the comment that a `#` starts.
+/// A line without the comment that a `#` starts. The one in Microsoft's `1.#INF` starts none.
 #[inline]
 pub(crate) fn before_comment(line: &[u8]) -> &[u8] {
-    &line[..memchr::memchr(b'#', line).unwrap_or(line.len())]
+    let is_in_number = |at: usize| at >= 2 && parse_microsoft_non_finite(&line[at - 2..]).is_some();
+    &line[..memchr::memchr_iter(b'#', line).find(|&at| !is_in_number(at)).unwrap_or(line.len())]
 }
 
 pub(crate) fn contains(text: &[u8], part: &[u8]) -> bool {

@@ -1,0 +1,16 @@
+//! Mesh, scene, camera and image files, through the public API.
+
+#![cfg(feature = "formats")]
+
+mod cameras;
+mod damage;
+mod gltf;
+mod inputs;
+mod obj;
+mod off;
+mod outputs;
+mod ply;
+mod public_files;
+mod scenes;
+mod stl;
+mod support;
