@@ -20,7 +20,8 @@ fn check_folder(name: &str) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data").join(name);
     let Ok(listing) = std::fs::read(folder.join("expected.json")) else {
         // Straight to the stream, which the test harness does not capture.
-        writeln!(std::io::stderr(), "SKIPPED: the public files are not in {}", folder.display()).unwrap();
+        let notice = format!("SKIPPED: the public files are not in {}\n", folder.display());
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
         return;
     };
     let listing: serde_json::Map<String, Value> = serde_json::from_slice(&listing).unwrap();
