@@ -122,6 +122,14 @@ impl CameraBuilder {
         self.fit_to(|| fit::Subject::boxed(Bounds::EMPTY))
     }
 
+    /// Finds what is wrong with these settings whatever the scene, so that none need be loaded to learn it.
+    ///
+    /// # Errors
+    /// If no camera can have them.
+    pub fn check(self) -> Result<()> {
+        if self.needs_fit() { self.unplaced() } else { self.build() }.map(drop)
+    }
+
     pub(crate) fn needs_fit(&self) -> bool {
         self.pose.is_none() && (self.eye.is_none() || self.target.is_none())
     }

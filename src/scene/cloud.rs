@@ -135,7 +135,9 @@ impl CloudData {
     }
 
     pub fn extent(&self) -> CloudExtent {
-        *self.extent.get_or_init(|| self.placed_extent(DAffine3::IDENTITY))
+        // Measured outside the cell: rayon may hand this thread another such call meanwhile.
+        let extent = self.extent.get().copied().unwrap_or_else(|| self.placed_extent(DAffine3::IDENTITY));
+        *self.extent.get_or_init(|| extent)
     }
 
     pub fn placed_extent(&self, transform: DAffine3) -> CloudExtent {

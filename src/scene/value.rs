@@ -3,6 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
+use super::PointRule;
+
 /// A point as the rasterizer reads it: three f32 coordinates and a 32-bit value, 16 bytes in all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -36,15 +38,15 @@ impl ValueType {
         }
     }
 
-    /// An unsigned number that sorts as the value does. The value must not be NaN.
+    /// Turns a value's bits, a float's after [`sortable_float`], into a number that is higher for the better value.
+    pub(crate) fn rank_mask(self, rule: PointRule) -> u32 {
+        (if self == Self::U32 { 0 } else { SIGN }) ^ (if rule == PointRule::Min { !0 } else { 0 })
+    }
+
+    /// The rank that a value, which is not NaN, competes with.
     #[inline(always)]
-    pub(crate) fn order(self, bits: u32) -> u32 {
-        match self {
-            Self::U32 => bits,
-            Self::I32 => bits ^ SIGN,
-            Self::F32 if bits & SIGN == 0 => bits | SIGN,
-            Self::F32 => bits.wrapping_neg(),
-        }
+    pub(crate) fn rank(self, bits: u32, rule: PointRule) -> u32 {
+        (if self == Self::F32 { sortable_float(bits) } else { bits }) ^ self.rank_mask(rule)
     }
 
     #[inline(always)]
@@ -59,6 +61,12 @@ impl ValueType {
             Self::F32 => (value as f32).to_bits(),
         }
     }
+}
+
+/// A float's bits as a signed integer that sorts as the float does, with the two zeros equal.
+#[inline(always)]
+pub(crate) fn sortable_float(bits: u32) -> u32 {
+    if bits & SIGN == 0 { bits } else { SIGN.wrapping_sub(bits) }
 }
 
 /// `values` in 32 bits each, if one type holds them all exactly. NaN may become any value.

@@ -1,0 +1,59 @@
+// Stage: adds each queued primitive to the lists of the tiles that it touches. Twin of src/binning/tiles.rs.
+//
+// A team of threads shares a primitive's tiles. The fewer primitives there are, the bigger the teams, so that a few
+// huge triangles still keep the whole GPU busy.
+
+#import parts/bins
+#import parts/primitive
+
+@group(0) @binding(QUEUE) var<storage, read> queue: array<Primitive>;
+@group(0) @binding(ENTRIES) var<storage, read_write> entries: array<u32>;
+
+fn add_to_tile(slot: u32, primitive: Primitive, tile: vec2<i32>) {
+    let staged = stage(primitive, tile_corner(tile));
+    if !touches_tile(staged) {
+        return;
+    }
+    // Which primitives the floor keeps out depends on timing. They would all lose, so the picture does not.
+    let index = tile_index(tile);
+    let floor = atomicLoad(&bins.tiles[index].floor);
+    if staged.best_rank < floor {
+        return;
+    }
+    let assured = assured_rank(staged);
+    if assured > floor {
+        atomicMax(&bins.tiles[index].floor, assured);
+    }
+    let place = atomicAdd(&bins.tiles[index].count, 1u);
+    if place < job.list_capacity {
+        entries[u32(index) * job.list_capacity + place] = slot;
+    } else {
+        atomicMax(&bins.status.overfull, place + 1u);
+    }
+}
+
+// `threads` is a power of two, and so is a team.
+fn bin_slots(first: u32, count: u32, widest_team: u32, thread: u32, threads: u32) {
+    let team_bits = firstLeadingBit(clamp(threads / max(count, 1u), 1u, widest_team));
+    for (var i = thread >> team_bits; i < count; i += threads >> team_bits) {
+        let primitive = queue[first + i];
+        let tiles = tiles_of(pixels_of(primitive));
+        let size = vec2<u32>(size_of(tiles));
+        for (var n = thread & ((1u << team_bits) - 1u); n < size.x * size.y; n += 1u << team_bits) {
+            add_to_tile(first + i, primitive, tiles.xy + vec2<i32>(vec2(n % size.x, n / size.x)));
+        }
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
+    let small = atomicLoad(&bins.status.small);
+    let large = atomicLoad(&bins.status.large);
+    // The two ends have run into each other, and some slots are torn.
+    if small + large > job.queue_capacity {
+        return;
+    }
+    let threads = groups.x * GROUP;
+    bin_slots(0u, small, u32(SMALL_TILES), id.x, threads);
+    bin_slots(job.queue_capacity - large, large, threads, id.x, threads);
+}

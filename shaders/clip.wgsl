@@ -1,0 +1,31 @@
+// Stage: clips the triangles that cross a plane, and queues the pieces for the bins. It stands apart because it is
+// rarely needed and takes many registers.
+
+#import setup/clip
+#import parts/queue
+
+@group(0) @binding(TRANSFORMS) var<storage, read> transforms: array<Transform>;
+@group(0) @binding(CLIP_QUEUE) var<storage, read> clip_queue: array<Unclipped>;
+
+@compute @workgroup_size(CLIP_GROUP)
+fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
+    let count = min(atomicLoad(&bins.status.unclipped), job.clip_capacity);
+    for (var slot = id.x; slot < count; slot += groups.x * CLIP_GROUP) {
+        let unclipped = clip_queue[slot];
+        let transform = transforms[unclipped.drawable];
+        var polygon: Polygon;
+        let winding = clip_triangle(transform, array(unclipped.a, unclipped.b, unclipped.c), &polygon);
+        for (var i = 2u; i < polygon.count; i++) {
+            let piece = triangle_between(
+                clipped_vertex(polygon.corners[0]),
+                clipped_vertex(polygon.corners[i - 1u]),
+                clipped_vertex(polygon.corners[i]),
+                unclipped.tie,
+                transform.culled_sign * winding,
+            );
+            if piece.tie != 0u && !is_empty(pixels_of(piece)) {
+                enqueue(piece, pixels_of(piece));
+            }
+        }
+    }
+}

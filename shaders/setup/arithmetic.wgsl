@@ -1,0 +1,81 @@
+// Float arithmetic that gives the same bits on every device. Twin of src/setup/arithmetic.rs.
+
+// Makes the compiler round `x` to f32 here and now. It cannot see that the mask is zero, so it can neither fuse the
+// operation that made `x` with the next one, nor reorder the two.
+fn pin(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) ^ job.viewport.zero);
+}
+
+fn add(a: f32, b: f32) -> f32 {
+    return pin(a + b);
+}
+
+fn sub(a: f32, b: f32) -> f32 {
+    return pin(a - b);
+}
+
+fn mul(a: f32, b: f32) -> f32 {
+    return pin(a * b);
+}
+
+// `1 / x` for a positive normal `x`, by three of Newton's steps.
+fn reciprocal(x: f32) -> f32 {
+    var r = bitcast<f32>(RECIPROCAL_SEED - bitcast<u32>(x));
+    r = mul(r, sub(2.0, mul(x, r)));
+    r = mul(r, sub(2.0, mul(x, r)));
+    return add(r, mul(r, sub(1.0, mul(x, r))));
+}
+
+// `abs(x) < limit`, and false for NaN, which WGSL's own comparison need not be.
+fn is_within(x: f32, limit: f32) -> bool {
+    return (bitcast<u32>(x) & 0x7FFFFFFFu) < bitcast<u32>(limit);
+}
+
+// A number of about 46 bits as the sum of two floats.
+struct Wide {
+    high: f32,
+    low: f32,
+}
+
+fn wide(high: f32) -> Wide {
+    return Wide(high, pin(0.0));
+}
+
+fn exact_sum(a: f32, b: f32) -> Wide {
+    let high = add(a, b);
+    let from_b = sub(high, a);
+    return Wide(high, add(sub(a, sub(high, from_b)), sub(b, from_b)));
+}
+
+fn exact_product(a: f32, b: f32) -> Wide {
+    let a1 = bitcast<f32>(bitcast<u32>(a) & 0xFFFFF000u);
+    let b1 = bitcast<f32>(bitcast<u32>(b) & 0xFFFFF000u);
+    let a0 = sub(a, a1);
+    let b0 = sub(b, b1);
+    let high = mul(a, b);
+    return Wide(high, add(add(add(sub(mul(a1, b1), high), mul(a1, b0)), mul(a0, b1)), mul(a0, b0)));
+}
+
+fn wide_add(a: Wide, b: Wide) -> Wide {
+    let sum = exact_sum(a.high, b.high);
+    return exact_sum(sum.high, add(sum.low, add(a.low, b.low)));
+}
+
+fn wide_neg(a: Wide) -> Wide {
+    return Wide(-a.high, -a.low);
+}
+
+fn wide_sub(a: Wide, b: Wide) -> Wide {
+    return wide_add(a, wide_neg(b));
+}
+
+fn wide_mul(a: Wide, b: Wide) -> Wide {
+    let product = exact_product(a.high, b.high);
+    return exact_sum(product.high, add(product.low, add(mul(a.high, b.low), mul(a.low, b.high))));
+}
+
+fn wide_over(a: Wide, divisor: Wide) -> Wide {
+    let inverse = reciprocal(divisor.high);
+    let estimate = mul(a.high, inverse);
+    return exact_sum(estimate, mul(wide_sub(a, wide_mul(divisor, wide(estimate))).high, inverse));
+}

@@ -1,0 +1,158 @@
+// Cutting a triangle at the near plane, the far plane and the guard band. Twin of src/setup/clip.rs.
+
+#import setup/vertex
+
+// A position in clip space.
+struct Corner {
+    high: vec3<f32>,
+    low: vec3<f32>,
+}
+
+struct Polygon {
+    corners: array<Corner, MAX_CLIPPED_CORNERS>,
+    count: u32,
+}
+
+fn coordinate(corner: Corner, axis: i32) -> Wide {
+    return Wide(corner.high[axis], corner.low[axis]);
+}
+
+fn push(polygon: ptr<function, Polygon>, corner: Corner) {
+    if (*polygon).count < MAX_CLIPPED_CORNERS {
+        (*polygon).corners[(*polygon).count] = corner;
+        (*polygon).count++;
+    }
+}
+
+// Whether `a` is before `b` in the order of their bits.
+fn sorts_before(a: vec3<f32>, b: vec3<f32>) -> bool {
+    let less = bitcast<vec3<u32>>(a) < bitcast<vec3<u32>>(b);
+    let equal = bitcast<vec3<u32>>(a) == bitcast<vec3<u32>>(b);
+    return less.x | (equal.x & (less.y | (equal.y & less.z)));
+}
+
+// What rounding lost in one coordinate of a transformed position.
+fn residual(row: vec4<f32>, row_residual: vec4<f32>, position: vec3<f32>, rounded: f32) -> f32 {
+    var exact = Wide(row.w, row_residual.w);
+    for (var i = 0; i < 3; i++) {
+        exact = wide_add(exact, wide_mul(Wide(row[i], row_residual[i]), wide(position[i])));
+    }
+    return wide_sub(exact, wide(rounded)).high;
+}
+
+fn widen(transform: Transform, position: vec3<f32>) -> Corner {
+    let rounded = apply(transform.rows, position);
+    return Corner(rounded, vec3(
+        residual(transform.rows[0], transform.residuals[0], position, rounded.x),
+        residual(transform.rows[1], transform.residuals[1], position, rounded.y),
+        residual(transform.rows[2], transform.residuals[2], position, rounded.z),
+    ));
+}
+
+// How far a corner is on the inner side of a plane.
+fn distance_inside(plane: u32, corner: Corner) -> Wide {
+    let depth = coordinate(corner, 2);
+    var more = wide(GUARD_BAND);
+    if is_perspective() {
+        more = Wide(mul(depth.high, GUARD_BAND), mul(depth.low, GUARD_BAND));
+    }
+    var less: Wide;
+    switch plane {
+        case 0u: {
+            more = depth;
+            less = wide(job.viewport.near);
+        }
+        case 1u: {
+            more = wide(job.viewport.far);
+            less = depth;
+        }
+        case 2u: { less = coordinate(corner, 0); }
+        case 3u: { less = wide_neg(coordinate(corner, 0)); }
+        case 4u: { less = coordinate(corner, 1); }
+        default: { less = wide_neg(coordinate(corner, 1)); }
+    }
+    return wide_sub(more, less);
+}
+
+// Always from the inner end to the outer one, so that both triangles on an edge get the same point.
+fn crossing(plane: u32, inner: Corner, outer: Corner) -> Corner {
+    let before = distance_inside(plane, inner);
+    let after = distance_inside(plane, outer);
+    let run = wide_sub(before, after);
+    var share = wide(1.0);
+    if before.high <= 0.0 || run.high < LEAST_CROSSING {
+        share = wide(0.0);
+    } else if after.high < 0.0 {
+        share = wide_over(before, run);
+    }
+
+    var point: Corner;
+    for (var axis = 0; axis < 3; axis++) {
+        let start = coordinate(inner, axis);
+        let between = wide_add(start, wide_mul(wide_sub(coordinate(outer, axis), start), share));
+        point.high[axis] = between.high;
+        point.low[axis] = between.low;
+    }
+    let is_at_near = plane == 0u || point.high.z < job.viewport.near;
+    if is_at_near || plane == 1u || point.high.z > job.viewport.far {
+        point.high.z = select(job.viewport.far, job.viewport.near, is_at_near);
+        point.low.z = 0.0;
+    }
+    return point;
+}
+
+fn cut(plane: u32, polygon: ptr<function, Polygon>) {
+    var kept: Polygon;
+    kept.count = 0u;
+    for (var i = 0u; i < (*polygon).count; i++) {
+        var inner = (*polygon).corners[i];
+        var outer = (*polygon).corners[select(i + 1u, 0u, i + 1u == (*polygon).count)];
+        let starts_inside = (planes_beyond(inner.high) & (1u << plane)) == 0u;
+        let ends_inside = (planes_beyond(outer.high) & (1u << plane)) == 0u;
+        if starts_inside {
+            push(&kept, inner);
+        } else {
+            let start = inner;
+            inner = outer;
+            outer = start;
+        }
+        if starts_inside != ends_inside {
+            push(&kept, crossing(plane, inner, outer));
+        }
+    }
+    *polygon = kept;
+}
+
+// Fills `polygon` with what is left of a triangle. Returns -1 if that runs the other way round, else 1.
+fn clip_triangle(transform: Transform, stored: array<vec3<f32>, 3>, polygon: ptr<function, Polygon>) -> i32 {
+    var positions = stored;
+    var winding = 1;
+    for (var round = 0; round < 3; round++) {
+        let first = positions[round & 1];
+        let second = positions[(round & 1) + 1];
+        if sorts_before(second, first) {
+            positions[round & 1] = second;
+            positions[(round & 1) + 1] = first;
+            winding = -winding;
+        }
+    }
+    (*polygon).count = 0u;
+    for (var i = 0; i < 3; i++) {
+        let corner = widen(transform, positions[i]);
+        let at = corner.high;
+        if !(is_within(at.x, CLIP_LIMIT) & is_within(at.y, CLIP_LIMIT) & is_within(at.z, CLIP_LIMIT)) {
+            (*polygon).count = 0u;
+            break;
+        }
+        push(polygon, corner);
+    }
+    for (var plane = 0u; plane < CLIP_PLANES; plane++) {
+        cut(plane, polygon);
+    }
+    return winding;
+}
+
+fn clipped_vertex(corner: Corner) -> Vertex {
+    let at = project(corner.high);
+    return snap(vec3(clamp(at.xy, vec2(1.0 - GUARD_BAND), vec2(GUARD_BAND - 1.0)), at.z));
+}

@@ -1,0 +1,124 @@
+// Stage: draws each tile's list, with a workgroup per tile and a thread per pixel. Twin of src/cpu/tile.rs.
+//
+// A list goes through in batches of at most 64 primitives. How they reach the threads depends on the workgroup memory
+// that the user allows: with none, every thread reads every primitive from storage and prepares it for itself. With
+// some, a thread prepares one primitive for all, in as many rounds as a batch needs to pass through SLOTS slots.
+
+#import parts/primitive
+#if POINTS
+#import parts/surface
+#endif
+
+alias Counter = u32;
+
+struct Bins {
+    status: Status,
+    tiles: array<TileList>,
+}
+
+@group(0) @binding(BINS) var<storage, read> bins: Bins;
+@group(0) @binding(ENTRIES) var<storage, read> entries: array<u32>;
+@group(0) @binding(QUEUE) var<storage, read> queue: array<Primitive>;
+// Each key is (tie, rank).
+@group(0) @binding(KEYS) var<storage, read_write> keys: array<vec2<u32>>;
+@group(0) @binding(TALLY) var<storage, read_write> tally: Tally;
+
+#if STAGED
+var<workgroup> slots: array<Staged, SLOTS>;
+#endif
+#if PADDED
+// Memory beyond what a batch needs. It does nothing but lower the number of workgroups that fit a multiprocessor.
+var<workgroup> padding: array<vec4<u32>, PADDING_VECTORS>;
+#endif
+
+struct Pixel {
+    tile_corner: vec2<i32>,
+    step: vec2<i32>,
+    surface_rank: u32,
+    key: vec2<u32>,
+    // A lower rank than this cannot win here.
+    needed_rank: u32,
+}
+
+fn compete(pixel: ptr<function, Pixel>, staged: Staged) {
+    let offered = offer(staged, (*pixel).tile_corner, (*pixel).step, (*pixel).surface_rank);
+    let held = (*pixel).key;
+    if (offered.y > held.y) | ((offered.y == held.y) & (offered.x > held.x)) {
+        (*pixel).key = offered;
+        (*pixel).needed_rank = max((*pixel).needed_rank, offered.y);
+    }
+}
+
+fn draw_batch(pixel: ptr<function, Pixel>, thread: u32, first: u32, end: u32) {
+#if STAGED
+    for (var round = first; round < end; round += SLOTS) {
+        let count = min(end - round, SLOTS);
+        workgroupBarrier();
+        if thread < count {
+            slots[thread] = stage(queue[entries[round + thread]], (*pixel).tile_corner);
+        }
+        workgroupBarrier();
+        for (var slot = 0u; slot < count; slot++) {
+            if slots[slot].best_rank >= (*pixel).needed_rank {
+                compete(pixel, slots[slot]);
+            }
+        }
+    }
+#else
+    for (var entry = first; entry < end; entry++) {
+        let staged = stage(queue[entries[entry]], (*pixel).tile_corner);
+        if staged.best_rank >= (*pixel).needed_rank {
+            compete(pixel, staged);
+        }
+    }
+#endif
+}
+
+@compute @workgroup_size(TILE, TILE)
+fn main(
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(local_invocation_id) step: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let list = bins.tiles[tile_index(vec2<i32>(group.xy))];
+    // The host draws again when a list has overflowed.
+    if list.count == 0u || list.count > job.list_capacity {
+        return;
+    }
+    let corner = tile_corner(vec2<i32>(group.xy));
+    let at = corner + vec2<i32>(step.xy);
+    // Threads beyond the window's edge still help to stage.
+    let index = pixel_index(min(at, job.viewport.window.zw));
+    let is_in_window = all(at <= job.viewport.window.zw);
+    var pixel = Pixel(corner, vec2<i32>(step.xy), 0u, vec2(0u), list.floor);
+    if is_in_window {
+        pixel.key = keys[index];
+        pixel.needed_rank = max(list.floor, pixel.key.y);
+    }
+#if POINTS
+    pixel.surface_rank = surface_rank_at(index);
+#endif
+
+    let end = list.first + list.count;
+    for (var first = list.first; first < end; first += BATCH) {
+        draw_batch(&pixel, thread, first, min(first + BATCH, end));
+        if job.counts != 0u && thread == 0u {
+            atomicAdd(&tally.entries, min(BATCH, end - first));
+            atomicAdd(&tally.batches, 1u);
+            atomicMax(&tally.fullest, list.count);
+        }
+    }
+
+#if PADDED
+    // This never runs, but the compiler cannot know that, and must keep the array.
+    if job.viewport.zero != 0u {
+        padding[pixel.key.x % PADDING_VECTORS] = vec4(pixel.key, pixel.key.yx);
+        workgroupBarrier();
+        let kept = padding[pixel.key.y % PADDING_VECTORS];
+        pixel.key = kept.xy ^ kept.zw;
+    }
+#endif
+    if is_in_window {
+        keys[index] = pixel.key;
+    }
+}

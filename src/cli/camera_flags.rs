@@ -1,0 +1,66 @@
+//! The options that describe a camera.
+
+use tilerast::CameraBuilder;
+
+use super::parse;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Camera (what is not given is fitted to the scene)")]
+pub struct CameraFlags {
+    /// The frame's size in pixels [default: 1920x1080]
+    #[arg(long, value_name = "WxH", value_parser = parse::size)]
+    pub size: Option<[u32; 2]>,
+    /// Where the camera is
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse::numbers::<3>, allow_hyphen_values = true)]
+    eye: Option<[f64; 3]>,
+    /// What it looks at
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse::numbers::<3>, allow_hyphen_values = true)]
+    target: Option<[f64; 3]>,
+    /// Which way is up [default: as the file's format has it]
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse::numbers::<3>, allow_hyphen_values = true)]
+    up: Option<[f64; 3]>,
+    /// The vertical field of view [default: 40]
+    #[arg(long, value_name = "DEGREES", allow_hyphen_values = true, group = "lens")]
+    fov: Option<f64>,
+    /// An orthographic view of this height, in world units
+    #[arg(long, value_name = "HEIGHT", allow_hyphen_values = true, group = "lens")]
+    ortho: Option<f64>,
+    /// An OpenCV camera matrix, in pixels
+    #[arg(long, value_name = "FX,FY,CX,CY", value_parser = parse::numbers::<4>, allow_hyphen_values = true, group = "lens")]
+    intrinsics: Option<[f64; 4]>,
+    /// An OpenCV world-to-camera matrix: 12 or 16 numbers, row by row
+    #[arg(long, value_name = "NUMBERS", value_parser = parse::pose, allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["eye", "target", "up"])]
+    pose: Option<[[f64; 4]; 3]>,
+    /// Cut away what is nearer than this
+    #[arg(long, value_name = "DISTANCE", allow_hyphen_values = true)]
+    near: Option<f64>,
+    /// Cut away what is farther than this
+    #[arg(long, value_name = "DISTANCE", allow_hyphen_values = true)]
+    far: Option<f64>,
+}
+
+impl CameraFlags {
+    /// The settings that were given. An impossible camera is refused here, before any file is read.
+    pub fn builder(&self) -> tilerast::Result<CameraBuilder> {
+        fn with<T>(
+            camera: CameraBuilder,
+            value: Option<T>,
+            set: impl Fn(CameraBuilder, T) -> CameraBuilder,
+        ) -> CameraBuilder {
+            value.into_iter().fold(camera, set)
+        }
+        let camera = with(CameraBuilder::default(), self.size, |camera, [width, height]| camera.size(width, height));
+        let camera = with(camera, self.eye, CameraBuilder::eye);
+        let camera = with(camera, self.target, CameraBuilder::target);
+        let camera = with(camera, self.up, CameraBuilder::up);
+        let camera = with(camera, self.fov, CameraBuilder::fov);
+        let camera = with(camera, self.ortho, CameraBuilder::ortho);
+        let camera = with(camera, self.intrinsics, |camera, [fx, fy, cx, cy]| camera.intrinsics(fx, fy, cx, cy));
+        let camera = with(camera, self.pose, CameraBuilder::pose);
+        let camera = with(camera, self.near, CameraBuilder::near);
+        let camera = with(camera, self.far, CameraBuilder::far);
+        camera.check()?;
+        Ok(camera)
+    }
+}

@@ -1,0 +1,101 @@
+//! The commands, and how they end.
+
+mod bench;
+mod camera_flags;
+mod devices;
+mod engine_flags;
+mod info;
+mod parse;
+mod print;
+mod read_flags;
+mod render;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tilerast::Error;
+
+/// An exact, tile-binned rasterizer for big meshes and point clouds: the same bits on any GPU or none.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  tilerast render bunny.obj
+  tilerast render survey.laz --value intensity -o survey.png --values survey.npy
+  tilerast bench soup-10k --binner cpu --groupshared 16384";
+
+/// What every command accepts.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Common options")]
+struct Common {
+    #[command(flatten)]
+    engine: engine_flags::EngineFlags,
+    /// CPU threads [default: all]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Print JSON, and nothing else, to standard output
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Draw meshes, point clouds and scene files together in one frame
+    Render(Box<render::Render>),
+    /// Say what a file holds
+    Info(info::Info),
+    /// List the adapters, their limits, and which one `auto` takes
+    Devices,
+    /// Time the standard workloads, or your own files
+    Bench(Box<bench::Bench>),
+}
+
+/// Why a command failed, which decides the exit code.
+enum Failure {
+    /// The command line is wrong.
+    Usage(String),
+    /// An input is bad, or the run failed.
+    Run(String),
+    /// Whoever reads standard output has stopped, as `head` does.
+    Unheard,
+}
+
+type Outcome<T = ()> = Result<T, Failure>;
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Camera(_) | Error::Options(_) => Self::Usage(error.to_string()),
+            _ => Self::Run(error.to_string()),
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let (message, code) = match run(Arguments::parse()) {
+        Ok(()) | Err(Failure::Unheard) => return ExitCode::SUCCESS,
+        Err(Failure::Run(message)) => (message, 1),
+        Err(Failure::Usage(message)) => (message, 2),
+    };
+    print::note(format_args!("error: {message}"));
+    ExitCode::from(code)
+}
+
+fn run(Arguments { command, common }: Arguments) -> Outcome {
+    // The global pool, so that reading and writing files keep to the number too.
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(common.threads.map_or(0, usize::from));
+    threads.build_global().map_err(|error| Failure::Run(format!("cannot start threads: {error}")))?;
+    match command {
+        Command::Render(render) => render.run(&common),
+        Command::Info(info) => info.run(&common),
+        Command::Devices => devices::run(&common),
+        Command::Bench(bench) => bench.run(&common),
+    }
+}

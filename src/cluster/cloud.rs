@@ -1,0 +1,157 @@
+//! Packing a cloud into clusters, and into tiers that let a frame skip most of them.
+//!
+//! With hundreds of points to a pixel, the best few percent of the values already fill the frame. Those points go into
+//! tiers of their own, which are drawn first. A later cluster whose best value is below the weakest winner of every
+//! tile that it touches cannot change the picture, and is never read.
+
+use std::ops::Range;
+
+use glam::Vec3;
+use rayon::prelude::*;
+
+use super::morton::{CODE_BITS, Morton, entry};
+use super::{Chunk, Cluster, Words};
+use crate::scene::{Cloud, CloudData, Point, PointRule};
+
+pub(crate) const CLUSTER_POINTS: usize = 1024;
+/// At up to 20 bytes each, they stay under `MAX_CHUNK_BYTES`.
+const CHUNK_POINTS: usize = 8 * CLUSTER_POINTS;
+
+/// The tiers before the last end at the best 1/32, 1/16 and 1/8 of the points.
+const TIER_ENDS: [usize; 3] = [32, 16, 8];
+pub(crate) const TIERS: usize = TIER_ENDS.len() + 1;
+const LAST_TIER: usize = TIERS - 1;
+/// How many points, and how many runs of points, are sampled to learn what a cloud is like.
+const SAMPLED_POINTS: usize = 1 << 16;
+const SAMPLED_RUNS: usize = 63;
+/// A cloud keeps its order if a typical run of points takes up less than this share of its volume.
+const COMPACT_RUN: f32 = 0.01;
+
+/// The cloud where it lies, in one tier, without a look at any point.
+pub(super) fn as_stored(cloud: &Cloud) -> [Vec<Chunk>; TIERS] {
+    let mut tiers: [Vec<Chunk>; TIERS] = Default::default();
+    tiers[LAST_TIER] = runs(0..cloud.0.points.len(), CHUNK_POINTS).map(|range| stored_chunk(cloud, range)).collect();
+    tiers
+}
+
+pub(super) fn tiered(cloud: &Cloud, rule: PointRule) -> [Vec<Chunk>; TIERS] {
+    let sorter = Sorter::new(&cloud.0, rule);
+    let mut tiers: [Vec<Chunk>; TIERS] = Default::default();
+    let mut order: Vec<u64> = if is_in_scan_order(&cloud.0) {
+        // A scanner's order is better than ours: its neighbours share pixels. The bulk stays, and needs no indices.
+        [.., tiers[LAST_TIER]] = as_stored(cloud);
+        tiers[LAST_TIER].par_iter_mut().flat_map_iter(|chunk| sorter.promote_from(chunk)).collect()
+    } else {
+        (0..cloud.0.points.len()).into_par_iter().map(|index| sorter.entry(index)).collect()
+    };
+    order.par_sort_unstable();
+    for (tier, chunks) in tiers.iter_mut().enumerate() {
+        let start_of = |tier: usize| order.partition_point(|&entry| entry >> (32 + CODE_BITS) < tier as u64);
+        let entries = &order[start_of(tier)..start_of(tier + 1)];
+        chunks.par_extend(entries.par_chunks(CHUNK_POINTS).map(|entries| sorter.gather(entries)));
+    }
+    tiers
+}
+
+fn runs(all: Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> {
+    all.clone().step_by(length).map(move |start| start..all.end.min(start + length))
+}
+
+fn stored_chunk(cloud: &Cloud, range: Range<usize>) -> Chunk {
+    let cluster = |run: Range<usize>| Cluster::unmeasured(4 * (run.start - range.start), run.len(), run.start as u32);
+    Chunk {
+        clusters: runs(range.clone(), CLUSTER_POINTS).map(cluster).collect(),
+        words: Words::Points(cloud.clone(), range),
+    }
+}
+
+fn finite_positions(points: &[Point]) -> impl Iterator<Item = Vec3> {
+    points.iter().map(|point| Vec3::from(point.position)).filter(|position| position.is_finite())
+}
+
+fn is_in_scan_order(cloud: &CloudData) -> bool {
+    let whole = cloud.extent().bounds.size().as_vec3();
+    let stride = (cloud.points.len() / CLUSTER_POINTS / SAMPLED_RUNS).max(1);
+    let share_of_volume = |run: &[Point]| {
+        let size = 2.0 * Vec3::from(Cluster::unmeasured(0, 0, 0).around(finite_positions(run)).half_size);
+        Vec3::select(whole.cmpgt(Vec3::ZERO), size / whole, Vec3::ONE).element_product()
+    };
+    let shares: Vec<f32> = cloud.points.chunks(CLUSTER_POINTS).step_by(stride).map(share_of_volume).collect();
+    2 * shares.iter().filter(|&&share| share < COMPACT_RUN).count() > shares.len()
+}
+
+struct Sorter<'a> {
+    cloud: &'a CloudData,
+    rule: PointRule,
+    morton: Morton,
+    /// A point is in the first tier whose threshold its rank is above.
+    thresholds: [u32; LAST_TIER],
+}
+
+impl<'a> Sorter<'a> {
+    fn new(cloud: &'a CloudData, rule: PointRule) -> Self {
+        let morton = Morton::new(cloud.extent().bounds, cloud.origin);
+        let sorter = Self { cloud, rule, morton, thresholds: [0; LAST_TIER] };
+        let stride = (cloud.points.len() / SAMPLED_POINTS) | 1;
+        let mut ranks: Vec<u32> = (0..cloud.points.len()).step_by(stride).map(|index| sorter.rank(index)).collect();
+        ranks.sort_unstable_by(|a, b| b.cmp(a));
+        Self { thresholds: TIER_ENDS.map(|share| ranks[ranks.len() / share]), ..sorter }
+    }
+
+    /// Depth is not known before there is a camera, so for `Nearest` the early tiers are an even sample.
+    #[inline]
+    fn rank(&self, index: usize) -> u32 {
+        match self.rule {
+            PointRule::Nearest => (index as u32).wrapping_mul(0x9E37_79B1),
+            rule => self.cloud.value_type.rank(self.cloud.points[index].value, rule),
+        }
+    }
+
+    #[inline]
+    fn entry(&self, index: usize) -> u64 {
+        let rank = self.rank(index);
+        let tier = self.thresholds.iter().filter(|&&threshold| rank <= threshold).count() as u32;
+        entry(tier << CODE_BITS | self.morton.code(self.cloud.points[index].position.into()), index)
+    }
+
+    /// Measures the clusters of a stored chunk, and gives the entries of its points that earlier tiers get copies of.
+    fn promote_from(&self, chunk: &mut Chunk) -> Vec<u64> {
+        let threshold = self.thresholds[LAST_TIER - 1];
+        let mut promoted = Vec::new();
+        for cluster in &mut chunk.clusters {
+            let run = cluster.first_index as usize..(cluster.first_index + cluster.count) as usize;
+            let elite = || run.clone().filter(|&index| self.rank(index) > threshold);
+            let ranks = run.clone().map(|index| self.rank(index));
+            // Where values follow position, as heights do, a copy of most of a run would only be drawn twice.
+            let best_rank = if 2 * elite().count() > run.len() {
+                ranks.max()
+            } else {
+                promoted.extend(elite().map(|index| self.entry(index)));
+                ranks.filter(|&rank| rank <= threshold).max()
+            };
+            *cluster = Cluster {
+                best_rank: best_rank.unwrap_or(0),
+                ..cluster.around(finite_positions(&self.cloud.points[run]))
+            };
+        }
+        promoted
+    }
+
+    fn gather(&self, entries: &[u64]) -> Chunk {
+        let mut words = Vec::with_capacity(5 * entries.len());
+        let mut points = Vec::with_capacity(CLUSTER_POINTS);
+        let clusters = entries.chunks(CLUSTER_POINTS).map(|entries| {
+            let indices = entries.iter().map(|&entry| entry as u32);
+            points.clear();
+            points.extend(indices.clone().map(|index| self.cloud.points[index as usize]));
+            let best_rank = points.iter().map(|point| self.cloud.value_type.rank(point.value, self.rule)).max();
+            let cluster = Cluster::unmeasured(words.len(), entries.len(), Cluster::LISTED);
+            words.extend_from_slice(bytemuck::cast_slice(&points));
+            words.extend(indices);
+            // The shader reads points as vectors, which are aligned to four words.
+            words.resize(words.len().next_multiple_of(4), 0);
+            Cluster { best_rank: best_rank.unwrap_or(0), ..cluster.around(finite_positions(&points)) }
+        });
+        Chunk { clusters: clusters.collect(), words: Words::Own(words) }
+    }
+}

@@ -1,0 +1,128 @@
+//! The native back end: the binning stage's bands, drawn by threads with the widest SIMD that the processor has.
+
+mod plane;
+mod tile;
+
+use std::time::Instant;
+
+use fearless_simd::{Level, dispatch};
+use plane::{Band, Plane};
+use rayon::prelude::*;
+
+use crate::binning::{Bands, Primitive, Work, next_wave, visible_work};
+use crate::catalog::Catalog;
+use crate::cluster::Clustered;
+use crate::frame::Keys;
+use crate::profile::Profile;
+use crate::setup::{Splat, Triangle, View, Viewport};
+
+/// The most primitives in a wave. Smaller waves cull by fresher floors, bigger ones sweep the frame less often.
+const WAVE_TRIANGLES: usize = 1 << 17;
+const WAVE_POINTS: usize = 1 << 21;
+/// A cluster whose triangles may each touch more bands than this counts for more, which bounds a wave's memory.
+const FREE_BANDS: usize = 32;
+/// Finding a tile's floor takes about as long as drawing this many triangles, or points, there.
+const TRIANGLES_PER_FLOOR: usize = 2;
+const POINTS_PER_FLOOR: usize = 64;
+
+/// A frame in the making, and the scratch memory for it. Both are kept from frame to frame.
+#[derive(Default)]
+pub(crate) struct Canvas {
+    surface: Plane,
+    has_surface: bool,
+    points: Plane,
+    has_points: bool,
+    triangles: Bands<Triangle>,
+    splats: Bands<Splat>,
+}
+
+impl Canvas {
+    pub fn draw(&mut self, catalog: &Catalog, clustered: &Clustered, view: &View, profile: &mut Profile) {
+        let viewport = &view.viewport;
+        (self.has_surface, self.has_points) = (!catalog.meshes.is_empty(), false);
+        if self.has_surface {
+            let started = Instant::now();
+            let transforms = view.transforms(&catalog.meshes.drawables);
+            let mut work = visible_work::<Triangle>(viewport, &transforms, &clustered.meshes);
+            // Front to back, so that the floors rise early.
+            work.par_sort_unstable_by_key(|work| !work.best_rank);
+            profile.add_time("cull", started.elapsed());
+            self.draw_triangles(viewport, &work, profile);
+        }
+        let transforms = view.transforms(&catalog.clouds.drawables);
+        for tier in &clustered.tiers {
+            let started = Instant::now();
+            let work = visible_work::<Splat>(viewport, &transforms, tier);
+            profile.add_time("cull", started.elapsed());
+            self.draw_points(viewport, &work, profile);
+        }
+    }
+
+    fn draw_triangles(&mut self, viewport: &Viewport, work: &[Work], profile: &mut Profile) {
+        self.surface.begin(viewport.window);
+        let level = Level::new();
+        let pass = Pass { viewport, wave_size: WAVE_TRIANGLES, per_floor: TRIANGLES_PER_FLOOR, level };
+        pass.run(&mut self.surface, &mut self.triangles, work, profile, |band, triangles| {
+            dispatch!(level, simd => for triangle in triangles {
+                tile::draw_triangle(simd, viewport, band, triangle);
+            });
+        });
+    }
+
+    /// Adds points to the frame that [`Canvas::draw`] began.
+    pub fn draw_points(&mut self, viewport: &Viewport, work: &[Work], profile: &mut Profile) {
+        if !std::mem::replace(&mut self.has_points, true) {
+            self.points.begin(viewport.window);
+        }
+        let surface = self.has_surface.then_some(&self.surface);
+        let pass = Pass { viewport, wave_size: WAVE_POINTS, per_floor: POINTS_PER_FLOOR, level: Level::new() };
+        pass.run(&mut self.points, &mut self.splats, work, profile, |band, splats| {
+            tile::draw_splats(viewport, band, surface.map(|surface| surface.band(band.index)), splats);
+        });
+    }
+
+    pub fn keys(&self) -> Keys {
+        Keys {
+            surface: self.has_surface.then(|| self.surface.keys()),
+            points: self.has_points.then(|| self.points.keys()),
+        }
+    }
+}
+
+/// The loop over waves, which is the same for both kinds of primitive.
+struct Pass<'a> {
+    viewport: &'a Viewport,
+    wave_size: usize,
+    per_floor: usize,
+    level: Level,
+}
+
+impl Pass<'_> {
+    fn run<P: Primitive>(
+        &self,
+        plane: &mut Plane,
+        bands: &mut Bands<P>,
+        mut work: &[Work],
+        profile: &mut Profile,
+        draw: impl Fn(&mut Band, &[P]) + Sync,
+    ) {
+        let cost = |work: &Work| work.cluster.count as usize * P::most_bands(self.viewport, work).div_ceil(FREE_BANDS);
+        while !work.is_empty() {
+            let started = Instant::now();
+            bands.fill(self.viewport, next_wave(&mut work, self.wave_size, cost), Some(plane.floors()));
+            profile.add_time("setup", started.elapsed());
+            profile.binned += bands.count();
+
+            let started = Instant::now();
+            plane.for_each_band(|mut band| {
+                let pieces = bands.band(band.index);
+                pieces.clone().for_each(|primitives| draw(&mut band, primitives));
+                if pieces.map(<[P]>::len).sum::<usize>() >= self.per_floor * band.tiles.len() {
+                    dispatch!(self.level, _simd => band.raise_floors());
+                }
+            });
+            profile.add_time("tile", started.elapsed());
+        }
+        plane.finish();
+    }
+}

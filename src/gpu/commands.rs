@@ -1,0 +1,113 @@
+//! Recording and submitting work, and the rings of mapped buffers that uploads go through.
+
+use std::collections::VecDeque;
+
+use rayon::prelude::*;
+use wgpu::util::StagingBelt;
+use wgpu::{Buffer, BufferSize, WriteOnly};
+
+use super::device::Gpu;
+use super::tuning::{STAGING_BYTES, STAGING_IN_FLIGHT};
+use crate::error::Result;
+
+/// Writes up to this size have a ring of their own, so that small jobs never pay for the big one.
+const SMALL_BYTES: u64 = 1 << 20;
+/// A thread copies about this much at a time.
+const COPY_BYTES: usize = 256 << 10;
+
+pub(crate) struct Commands {
+    encoder: Option<wgpu::CommandEncoder>,
+    small: StagingBelt,
+    bulk: StagingBelt,
+    /// How much the open encoder has staged.
+    staged_bytes: u64,
+    in_flight: VecDeque<wgpu::SubmissionIndex>,
+}
+
+impl Commands {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self {
+            encoder: None,
+            small: StagingBelt::new(gpu.device.clone(), SMALL_BYTES),
+            bulk: StagingBelt::new(gpu.device.clone(), STAGING_BYTES),
+            staged_bytes: 0,
+            in_flight: VecDeque::new(),
+        }
+    }
+
+    pub fn encoder(&mut self, gpu: &Gpu) -> &mut wgpu::CommandEncoder {
+        self.encoder.get_or_insert_with(|| gpu.device.create_command_encoder(&Default::default()))
+    }
+
+    /// Copies `pieces` end to end into `target` from `offset` on, after the commands so far. Their lengths are
+    /// multiples of four. All threads fill the staging buffers, while earlier ones are on their way.
+    pub fn write<'a>(
+        &mut self,
+        gpu: &Gpu,
+        target: &Buffer,
+        mut offset: u64,
+        pieces: impl IntoIterator<Item = &'a [u8]>,
+    ) -> Result<()> {
+        let mut pieces = pieces.into_iter().flat_map(|piece| piece.chunks(COPY_BYTES)).peekable();
+        while pieces.peek().is_some() {
+            let (mut load, mut bytes) = (Vec::new(), 0);
+            while let Some(piece) = pieces.next_if(|piece| bytes + piece.len() as u64 <= STAGING_BYTES) {
+                bytes += piece.len() as u64;
+                load.push(piece);
+            }
+            self.fill(gpu, target, offset, bytes, |staging| copy_pieces(&load, staging))?;
+            offset += bytes;
+        }
+        Ok(())
+    }
+
+    /// Lets `fill` write `bytes` of mapped memory, at most `STAGING_BYTES`, that then go to `target`.
+    pub fn fill(
+        &mut self,
+        gpu: &Gpu,
+        target: &Buffer,
+        offset: u64,
+        bytes: u64,
+        fill: impl FnOnce(WriteOnly<[u8]>),
+    ) -> Result<()> {
+        let Some(size) = BufferSize::new(bytes) else { return Ok(()) };
+        if self.staged_bytes + bytes > STAGING_BYTES {
+            self.submit_throttled(gpu)?;
+        }
+        self.staged_bytes += bytes;
+        let encoder = self.encoder.get_or_insert_with(|| gpu.device.create_command_encoder(&Default::default()));
+        let ring = if bytes <= SMALL_BYTES { &mut self.small } else { &mut self.bulk };
+        fill(ring.write_buffer(encoder, target, offset, size).slice(..));
+        Ok(())
+    }
+
+    pub fn submit(&mut self, gpu: &Gpu) -> Result<wgpu::SubmissionIndex> {
+        self.small.finish();
+        self.bulk.finish();
+        let submission = gpu.queue.submit(self.encoder.take().map(wgpu::CommandEncoder::finish));
+        self.small.recall();
+        self.bulk.recall();
+        self.staged_bytes = 0;
+        submission.ok_or_else(|| gpu.failure("it did not accept the work"))
+    }
+
+    /// Submits, and waits only as far as is needed to keep the ring from growing.
+    pub fn submit_throttled(&mut self, gpu: &Gpu) -> Result<()> {
+        let submission = self.submit(gpu)?;
+        self.in_flight.push_back(submission);
+        match self.in_flight.len() >= STAGING_IN_FLIGHT {
+            true => self.in_flight.pop_front().map_or(Ok(()), |oldest| gpu.wait(oldest)),
+            false => Ok(()),
+        }
+    }
+}
+
+fn copy_pieces(pieces: &[&[u8]], mut staging: WriteOnly<[u8]>) {
+    let is_small = staging.len() <= COPY_BYTES;
+    let pairs = pieces.iter().filter_map(|&piece| Some((staging.split_off(..piece.len())?, piece)));
+    if is_small {
+        pairs.for_each(|(mut to, from)| to.copy_from_slice(from));
+    } else {
+        pairs.collect::<Vec<_>>().into_par_iter().for_each(|(mut to, from)| to.copy_from_slice(from));
+    }
+}

@@ -1,0 +1,136 @@
+//! An open device: its limits, its kernels, waiting for it, and its failures as errors.
+
+use std::collections::HashMap;
+use std::sync::mpsc::{self, Receiver};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::adapter::{ATOMICS, DeviceInfo, describe};
+use super::kernel::{Access, Kernel, KernelId, buffer_layout};
+use super::tuning::{SPIN, knob};
+use crate::error::{Error, Result};
+use crate::options::GpuOptions;
+
+/// Shaders number a buffer's bytes in 32 bits.
+const MAX_BUFFER_BYTES: u64 = 1 << 31;
+/// No submit is meant to take more than a fraction of this, even in software.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+pub(crate) struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub info: DeviceInfo,
+    pub options: GpuOptions,
+    /// No buffer that a shader binds is bigger.
+    pub buffer_limit: u64,
+    pub(super) page_layout: wgpu::BindGroupLayout,
+    kernels: Mutex<HashMap<KernelId, Kernel>>,
+    spin: Duration,
+}
+
+/// A buffer that is on its way to being readable.
+pub(crate) struct Mapping {
+    buffer: wgpu::Buffer,
+    bytes: u64,
+    submission: wgpu::SubmissionIndex,
+    done: Receiver<Result<(), wgpu::BufferAsyncError>>,
+}
+
+impl Gpu {
+    pub fn open(adapter: &wgpu::Adapter, options: &GpuOptions) -> Result<Self> {
+        let info = describe(adapter);
+        if let Some(bytes) = options.groupshared.filter(|&bytes| bytes > info.max_groupshared_bytes) {
+            let (name, limit) = (&info.name, info.max_groupshared_bytes);
+            return Err(Error::Limit(format!("groupshared is {bytes} bytes, and the limit of {name} is {limit}")));
+        }
+        let descriptor = wgpu::DeviceDescriptor {
+            label: Some("tilerast"),
+            required_features: adapter.features() & (ATOMICS | wgpu::Features::TIMESTAMP_QUERY),
+            required_limits: adapter.limits(),
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|error| Error::Device(format!("cannot open {}: {error}", info.name)))?;
+        Ok(Self {
+            page_layout: buffer_layout(&device, (0..3).map(|binding| (binding, Access::Read))),
+            buffer_limit: info.max_binding_bytes.min(MAX_BUFFER_BYTES).min(options.buffer_limit.unwrap_or(u64::MAX))
+                & !255,
+            // A software adapter needs the core that spinning would take.
+            spin: if info.software || knob("NO_SPIN", false) { Duration::ZERO } else { SPIN },
+            options: options.clone(),
+            kernels: Mutex::default(),
+            device,
+            queue,
+            info,
+        })
+    }
+
+    pub fn draws_directly(&self) -> bool {
+        self.info.atomics_64 && !self.options.without_atomics
+    }
+
+    pub(super) fn kernel(&self, id: KernelId) -> Kernel {
+        let mut kernels = self.kernels.lock().unwrap_or_else(PoisonError::into_inner);
+        kernels.entry(id).or_insert_with(|| Kernel::compile(self, id)).clone()
+    }
+
+    pub fn buffer(&self, label: &str, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some(label),
+            size,
+            usage,
+            mapped_at_creation: false,
+        })
+    }
+
+    /// Runs `work`, and returns what wgpu reports on this thread meanwhile as an error. Otherwise it would panic.
+    pub fn guarded<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let [validation, internal, memory] =
+            [Validation, Internal, OutOfMemory].map(|kind| self.device.push_error_scope(kind));
+        let result = work();
+        // A lack of memory goes first, as it makes everything after it invalid.
+        match [memory, internal, validation].map(|scope| pollster::block_on(scope.pop())) {
+            [Some(_), ..] => Err(Error::Device(format!("{} is out of memory", self.info.name))),
+            [_, Some(error), _] | [.., Some(error)] => Err(self.failure(error)),
+            [None, None, None] => result,
+        }
+    }
+
+    pub fn failure(&self, cause: impl std::fmt::Display) -> Error {
+        let cause = cause.to_string();
+        Error::Device(format!("{} failed: {}", self.info.name, cause.split_whitespace().collect::<Vec<_>>().join(" ")))
+    }
+
+    pub fn wait(&self, submission: wgpu::SubmissionIndex) -> Result<()> {
+        let wait = wgpu::PollType::Wait { submission_index: Some(submission), timeout: Some(PATIENCE) };
+        self.device.poll(wait).map(drop).map_err(|error| self.failure(error))
+    }
+
+    /// Asks for the first `bytes` of a buffer that `submission` fills.
+    pub fn map(&self, buffer: &wgpu::Buffer, bytes: u64, submission: wgpu::SubmissionIndex) -> Mapping {
+        let (sender, done) = mpsc::channel();
+        buffer.map_async(wgpu::MapMode::Read, ..bytes, move |result| _ = sender.send(result));
+        Mapping { buffer: buffer.clone(), bytes, submission, done }
+    }
+
+    /// Waits for a mapping, and lets `read` see the bytes.
+    pub fn read<T>(&self, mapping: Mapping, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        let started = Instant::now();
+        let mapped = loop {
+            if started.elapsed() >= self.spin {
+                self.wait(mapping.submission)?;
+                // Another thread's poll may be the one that runs the callback, a moment later.
+                break mapping.done.recv_timeout(PATIENCE).map_err(|error| self.failure(error))?;
+            }
+            self.device.poll(wgpu::PollType::Poll).map_err(|error| self.failure(error))?;
+            if let Ok(mapped) = mapping.done.try_recv() {
+                break mapped;
+            }
+        };
+        mapped.map_err(|error| self.failure(error))?;
+        let result = mapping.buffer.get_mapped_range(..mapping.bytes).map(|bytes| read(&bytes));
+        mapping.buffer.unmap();
+        result.map_err(|error| self.failure(error))
+    }
+}

@@ -1,0 +1,22 @@
+//! The GPU back end: the host side of the shaders in `shaders/`.
+
+mod adapter;
+mod canvas;
+mod commands;
+mod device;
+mod host_binned;
+mod kernel;
+mod layout;
+mod pages;
+mod resident;
+mod source;
+mod timer;
+pub(crate) mod tuning;
+mod window;
+mod workspace;
+
+pub use adapter::DeviceInfo;
+pub(crate) use adapter::{adapters, describe};
+pub(crate) use canvas::{Batch, Canvas, Supply};
+pub(crate) use device::Gpu;
+pub(crate) use pages::Resident;

@@ -1,0 +1,61 @@
+//! Every number that is chosen for speed. None of them can change a pixel.
+
+use std::time::Duration;
+
+/// One batch of triangles. Less takes more rounds, and more only keeps workgroups off a multiprocessor.
+pub const DEFAULT_GROUPSHARED: u32 = 4096;
+
+/// The threads of a workgroup, in the stages that have no natural size.
+pub const GROUP: u32 = 256;
+/// The clipper's threads take many registers.
+pub const CLIP_GROUP: u32 = 64;
+
+/// A triangle whose box is at most this many pixels a side is drawn directly. It cannot be over 32: an edge function
+/// may change by 2²⁴ a pixel, and must stay short of its saturation.
+pub const DIRECT_SIDE: i32 = 24;
+/// A box of more pixels than this goes to a team of threads.
+pub const SOLO_PIXELS: i32 = 16;
+/// A team's threads lie side by side, so that their atomics share a 32-byte sector of the cache.
+pub const TEAM_WIDTH: i32 = 4;
+pub const TEAM_HEIGHT: i32 = 1;
+/// Bigger points go through the bins.
+pub const DIRECT_POINT_SIZE: i32 = 4;
+
+/// A workgroup takes up to this many clusters, once there are enough for `WANTED_GROUPS`. A GPU starts only about one
+/// workgroup per clock, which a million clusters would feel.
+pub const MAX_GROUP_ITEMS: u32 = 32;
+pub const WANTED_GROUPS: u32 = 8192;
+
+/// With this many triangles, occlusion culling repays the extra dispatches that it takes.
+pub const OCCLUSION_TRIANGLES: u64 = 8 << 20;
+/// Where the slabs end, as shares of the scene's depth. What is visible is mostly near the front.
+pub const SLAB_ENDS: [f32; 3] = [0.125, 0.25, 0.5];
+/// A cluster that touches more tiles than this is drawn without a look at their floors.
+pub const MAX_TESTED_TILES: i32 = 1024;
+
+/// Primitives with more tiles than this in their box get bigger teams in the bin stage.
+pub const SMALL_TILES: i32 = 128;
+/// The workgroups of the stages that loop over their work: about as many as a big GPU holds at once. A power of two.
+pub const LOOPING_GROUPS: u32 = 1024;
+
+/// The room that queues and lists start with. They grow when a frame needs more.
+pub const FIRST_QUEUE_SLOTS: u64 = 1 << 16;
+pub const FIRST_CLIP_SLOTS: u64 = 1 << 12;
+pub const FIRST_LIST_SLOTS: u64 = 128;
+
+/// Uploads go through a ring of mapped buffers of this size: one is filled while the others are copied.
+pub const STAGING_BYTES: u64 = 32 << 20;
+pub const STAGING_IN_FLIGHT: usize = 3;
+/// The CPU binner sends its primitives in waves of about this size, and bins the next while one is drawn.
+pub const HOST_WAVE_BYTES: usize = 24 << 20;
+
+/// Views share a submit until there are this many, or their keys take this many bytes.
+pub const BATCH_VIEWS: usize = 32;
+pub const BATCH_BYTES: usize = 32 << 20;
+
+/// A wait spins for this long before it sleeps. Waking a thread takes about as long as a small frame.
+pub const SPIN: Duration = Duration::from_millis(4);
+
+pub fn knob<T: std::str::FromStr>(name: &str, default: T) -> T {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}

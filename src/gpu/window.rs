@@ -1,0 +1,23 @@
+//! Cutting a frame into windows whose buffers fit the device. Up to 3840×2160, one is usually enough.
+
+use super::layout::CLUSTER_LIST;
+use crate::setup::{PixelRect, TILE, Triangle};
+
+/// The keys of this many tiles take 64 MiB.
+const MAX_TILES: u64 = 1 << 15;
+
+/// The windows of `frame`. In each, the primitives of any one cluster fit the queue and the lists, so that splitting
+/// the work always ends.
+pub(super) fn windows(frame: PixelRect, buffer_limit: u64) -> Vec<PixelRect> {
+    let most_tiles = MAX_TILES.min(buffer_limit / (4 * CLUSTER_LIST));
+    // The CPU binner sends a triangle once for each row of tiles that it touches.
+    let most_rows = buffer_limit / (CLUSTER_LIST * size_of::<Triangle>() as u64);
+    let columns = most_tiles.min(frame.tiles_in(frame).width() as u64);
+    let (width, height) = (columns as i32 * TILE, most_rows.min(most_tiles / columns) as i32 * TILE);
+
+    let row = |top: i32| {
+        let window = move |left: i32| PixelRect { left, top, right: left + width - 1, bottom: top + height - 1 };
+        (0..=frame.right).step_by(width as usize).map(move |left| window(left).intersect(frame))
+    };
+    (0..=frame.bottom).step_by(height as usize).flat_map(row).collect()
+}

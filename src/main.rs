@@ -1,0 +1,7 @@
+//! The `tilerast` command. It parses, calls the library and prints.
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,49 @@
+//! Where a frame's primitives and its time went.
+
+use std::time::Duration;
+
+/// Counts and times for one frame, from [`Renderer::profile`](crate::Renderer::profile).
+///
+/// Primitives are triangles and points together. Each piece of a clipped triangle counts as one.
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "formats", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Profile {
+    /// The primitives in the scene, instances included.
+    pub primitives: u64,
+    /// Those dropped before any pixel was tested: out of view, hidden, facing away, or between pixel centres.
+    pub culled: u64,
+    /// Those that the GPU drew directly, without bins.
+    pub direct: u64,
+    /// Those that went to the bins.
+    pub binned: u64,
+    /// The pairs of a tile and a primitive that the tile shader took, by its own count. 0 on the CPU back end.
+    pub tile_entries: u64,
+    /// The batches of at most 64 that it took them in.
+    pub batches: u64,
+    /// The longest list that it took for one tile.
+    pub fullest_tile: u64,
+    /// The stages in the order that they first ran. On a GPU without timestamps, only those of the host.
+    pub stages: Vec<StageTime>,
+}
+
+/// The time that one stage of a frame took. The names are for people, and follow the renderer as it changes.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "formats", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct StageTime {
+    /// What the stage does.
+    pub name: &'static str,
+    /// Its time in milliseconds, over all the times that it ran.
+    pub ms: f64,
+}
+
+impl Profile {
+    pub(crate) fn add_time(&mut self, name: &'static str, time: Duration) {
+        let ms = time.as_secs_f64() * 1e3;
+        match self.stages.iter_mut().find(|stage| stage.name == name) {
+            Some(stage) => stage.ms += ms,
+            None => self.stages.push(StageTime { name, ms }),
+        }
+    }
+}
