@@ -4,11 +4,14 @@ mod bench;
 mod camera_flags;
 mod devices;
 mod engine_flags;
+mod grid;
 mod info;
 mod parse;
+mod point_job;
 mod print;
 mod read_flags;
 mod render;
+mod select;
 
 use std::process::ExitCode;
 
@@ -29,6 +32,7 @@ const EXAMPLES: &str = "\
 Examples:
   tilerast render bunny.obj
   tilerast render survey.laz --value intensity -o survey.png --values survey.npy
+  tilerast grid survey.laz --cell 0.5 -o surface.tif
   tilerast bench soup-10k --binner cpu --groupshared 16384";
 
 /// What every command accepts.
@@ -49,6 +53,10 @@ struct Common {
 enum Command {
     /// Draw meshes, point clouds and scene files together in one frame
     Render(Box<render::Render>),
+    /// Make a top-down raster of point clouds in their own coordinates: the highest value in each cell
+    Grid(Box<grid::Grid>),
+    /// Save the points inside a rectangle
+    Select(Box<select::Select>),
     /// Say what a file holds
     Info(info::Info),
     /// List the adapters, their limits, and which one `auto` takes
@@ -94,6 +102,8 @@ fn run(Arguments { command, common }: Arguments) -> Outcome {
     threads.build_global().map_err(|error| Failure::Run(format!("cannot start threads: {error}")))?;
     match command {
         Command::Render(render) => render.run(&common),
+        Command::Grid(grid) => grid.run(&common),
+        Command::Select(select) => select.run(&common),
         Command::Info(info) => info.run(&common),
         Command::Devices => devices::run(&common),
         Command::Bench(bench) => bench.run(&common),

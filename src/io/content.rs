@@ -15,8 +15,6 @@ use crate::scene::{Geometry, Light, PointRule};
 
 /// How deep scene files may include each other.
 const MAX_NESTING: usize = 16;
-const Y_UP: [f64; 3] = [0.0, 1.0, 0.0];
-const Z_UP: [f64; 3] = [0.0, 0.0, 1.0];
 
 /// All that a file gives.
 #[derive(Default)]
@@ -112,10 +110,7 @@ impl<'a> Reader<'a> {
         let has_colors = |geometry: &Geometry| matches!(geometry, Geometry::Cloud(cloud) if cloud.0.colors.is_some());
         content.traits.shows_point_colors =
             self.options.value.is_none() && content.model.geometries.iter().any(has_colors);
-        content.traits.up = Some(match format {
-            Format::Obj | Format::Gltf | Format::Ply | Format::Off => Y_UP,
-            _ => Z_UP,
-        });
+        content.traits.up = Some(format.up());
         Ok(content)
     }
 

@@ -72,6 +72,14 @@ impl Format {
         })
     }
 
+    /// Which way is up in most files of this format.
+    pub fn up(self) -> [f64; 3] {
+        match self {
+            Self::Obj | Self::Gltf | Self::Ply | Self::Off => [0.0, 1.0, 0.0],
+            _ => [0.0, 0.0, 1.0],
+        }
+    }
+
     fn from_extension(path: &Path) -> Option<Self> {
         let extension = extension(path);
         EXTENSIONS.into_iter().find_map(|(known, format)| (known == extension).then_some(format))

@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{Crs, PointFile, ReadOptions};
+use crate::camera::{Camera, CameraBuilder};
 use crate::error::{Error, Result};
-use crate::io::format;
+use crate::io::format::{self, Format};
+use crate::scene::Bounds;
 
 /// In a folder, files with these extensions are point clouds.
 const SURE_EXTENSIONS: [&str; 6] = ["las", "laz", "pcd", "ply", "xyz", "pts"];
@@ -73,6 +75,21 @@ impl PointFiles {
     /// The files, in order.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().map(PointFile::path)
+    }
+
+    /// The camera that `settings` give for these files, as they would for the [loaded](crate::io::load) scene. If they
+    /// leave something to be fitted, that takes a pass over the points.
+    ///
+    /// # Errors
+    /// If a file is damaged, or no camera can have these settings.
+    pub fn fit(&self, settings: CameraBuilder) -> Result<Camera> {
+        let settings = settings.or(CameraBuilder::default().up(Format::of(self.files[0].path())?.up()));
+        if !settings.needs_fit() {
+            return settings.build();
+        }
+        let bounds =
+            self.iter().try_fold(Bounds::EMPTY, |all, file| file.extent().map(|extent| all.union(extent.bounds)))?;
+        settings.fit_bounds(bounds.to_array().ok_or_else(|| self.error("the input is empty: there are no points"))?)
     }
 
     pub(crate) fn iter(&self) -> std::slice::Iter<'_, PointFile> {

@@ -61,8 +61,10 @@ impl Compressed {
     fn decoder(&self, path: &Path, chunk: Chunk, layers: DecompressionSelection) -> Parsed<Decoder> {
         let mut bytes = vec![0; chunk.size as usize];
         read_at(path, chunk.start, &mut bytes)?;
+        if !self.streams(&bytes).is_some_and(|streams| streams.into_iter().all(can_be_decoded)) {
+            return Err(damaged(chunk.start));
+        }
         let mut inner: Box<dyn RecordDecompressor<_>> = match self.format.is_extended {
-            true if !self.layers_fit(&bytes) => return Err(damaged(chunk.start)),
             true => Box::new(LayeredPointRecordDecompressor::new(Cursor::new(bytes))),
             false => Box::new(SequentialPointRecordDecompressor::new(Cursor::new(bytes))),
         };
@@ -71,8 +73,13 @@ impl Compressed {
         Ok(Decoder { inner, start: chunk.start })
     }
 
-    /// A layered chunk holds a first record, a count, the size of each layer, and then the layers.
-    fn layers_fit(&self, chunk: &[u8]) -> bool {
+    /// The arithmetic-coded streams of a chunk, if they fit in it. After a first record comes either one stream, or a
+    /// count, the size of each layer, and a stream for each layer.
+    fn streams<'a>(&self, chunk: &'a [u8]) -> Option<Vec<&'a [u8]>> {
+        let rest = chunk.get(self.record_size..)?;
+        if !self.format.is_extended {
+            return Some(vec![rest]);
+        }
         let layers_of = |item: &LazItem| match item.item_type() {
             LazItemType::Point14 => 9,
             LazItemType::RGBNIR14 => 2,
@@ -80,11 +87,8 @@ impl Compressed {
             _ => 1,
         };
         let layer_count: usize = self.items.iter().map(layers_of).sum();
-        let parts = chunk.get(self.record_size + 4..).and_then(|rest| rest.split_at_checked(4 * layer_count));
-        parts.is_some_and(|(sizes, layers)| {
-            let sizes = sizes.as_chunks().0.iter().map(|&size| u64::from(u32::from_le_bytes(size)));
-            sizes.sum::<u64>() <= layers.len() as u64
-        })
+        let (sizes, mut layers) = rest.get(4..)?.split_at_checked(4 * layer_count)?;
+        sizes.as_chunks().0.iter().map(|&size| layers.split_off(..u32::from_le_bytes(size) as usize)).collect()
     }
 
     /// The layer that holds a field. Formats 6 to 10 compress each layer apart, so that the others can be skipped.
@@ -141,12 +145,18 @@ struct Decoder {
 
 impl Decoder {
     fn fill(&mut self, records: &mut [u8]) -> Parsed<()> {
-        // Damage can drive the arithmetic decoder out of its tables. Nothing of it is used after a failure.
+        // In a debug build, `laz` asserts things that damage makes false. Nothing of it is used after a failure.
         match catch_unwind(AssertUnwindSafe(|| self.inner.decompress_many(records))) {
             Ok(Ok(())) => Ok(()),
             _ => Err(damaged(self.start)),
         }
     }
+}
+
+/// No encoder starts a stream with four bytes of ones, which is what erased flash memory reads as. They put the decoder
+/// outside its interval for good, where it recurses until the stack overflows.
+fn can_be_decoded(stream: &[u8]) -> bool {
+    !stream.starts_with(&[0xff; 4])
 }
 
 fn damaged(position: u64) -> String {
@@ -183,9 +193,12 @@ fn read_chunk_table(path: &Path, header: &Header, vlr: &LazVlr, file_size: u64) 
     if !(start..=file_size - 8).contains(&table_at) {
         return Err(format!("the file is cut short: it ends at byte {file_size}, without its table of chunks"));
     }
-    // A chunk starts with one whole record, though the last may be empty.
+    // The table has a version, a count and a stream. A chunk starts with a whole record, though the last may be empty.
     let damaged_table = || format!("byte {table_at}: the table of chunks is damaged or cut short");
-    if read_u64(table_at)? >> 32 > (table_at - start) / header.record_size() as u64 + 1 {
+    let is_overcounted = read_u64(table_at)? >> 32 > (table_at - start) / header.record_size() as u64 + 1;
+    let mut stream = [0; 4];
+    read_at(path, table_at + 8, &mut stream)?;
+    if is_overcounted || !can_be_decoded(&stream) {
         return Err(damaged_table());
     }
     let mut file = BufReader::new(open_at(path, table_at)?);

@@ -1,0 +1,46 @@
+//! What `grid` and `select` share: streamed inputs, a progress bar, and outputs that are checked before the work.
+
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tilerast::io::{Output, PointFiles};
+
+use super::engine_flags::{EngineFlags, Processor};
+use super::read_flags::ReadFlags;
+use super::{Common, Failure, Outcome, print};
+
+const WITH_TOTAL: &str = "{wide_bar} {human_pos} of {human_len} points, {per_sec:0}, {eta} left";
+const WITHOUT_TOTAL: &str = "{spinner} {human_pos} points, {per_sec:0}";
+
+/// Opens the inputs. On a terminal, a bar shows how far they have been read, until they are dropped.
+pub(super) fn open(inputs: &[PathBuf], read: &ReadFlags, common: &Common) -> Outcome<PointFiles> {
+    let EngineFlags { backend, binner, groupshared, no_atomics } = common.engine;
+    if backend == Processor::Gpu || binner.is_some() || groupshared.is_some() || no_atomics {
+        print::warnings(["this command compares in f64 and always runs on the CPU: the GPU options have no effect"]);
+    }
+    let style = |template| ProgressStyle::with_template(template).expect("the templates are constant and valid");
+    let bar = ProgressBar::no_length().with_style(style(WITHOUT_TOTAL)).with_finish(ProgressFinish::AndClear);
+    Ok(PointFiles::open(inputs, &read.options())?.on_progress(move |done, total| {
+        if let (Some(total), None) = (total, bar.length()) {
+            bar.set_length(total);
+            bar.set_style(style(WITH_TOTAL));
+        }
+        bar.set_position(done);
+    }))
+}
+
+/// An output that can be written, and that is none of the files which the job already `uses`.
+pub(super) fn output<'a>(path: &Path, mut uses: impl Iterator<Item = &'a Path>) -> Outcome<Output> {
+    let place = real_place(path);
+    match uses.any(|used| real_place(used) == place) {
+        true => Err(Failure::Usage(format!("{}: an output cannot replace an input or another output", path.display()))),
+        false => Ok(Output::create(path)?),
+    }
+}
+
+/// A path without links and dots, whether or not its file exists yet.
+fn real_place(path: &Path) -> PathBuf {
+    let in_real_folder =
+        || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.into())
+}

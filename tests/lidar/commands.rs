@@ -1,0 +1,78 @@
+//! `tilerast grid` and `tilerast select`.
+
+use std::fs;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, npy_elements};
+
+/// Runs a command line in a folder, and gives its exit code, standard output and standard error.
+fn run(folder: &Folder, line: &str) -> (i32, String, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tilerast"));
+    let output = command.args(line.split(' ')).current_dir(folder.root()).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+}
+
+fn with_points() -> Folder {
+    let folder = Folder::new();
+    folder.file("in.csv", "x,y,z,class\n-3,-1,5,2\n-2.5,-1,-4,2\n-2.5,-1,-9,7\n1,1,6,2\n");
+    folder
+}
+
+fn integers(folder: &Folder, name: &str) -> Vec<i64> {
+    npy_elements(&fs::read(folder.path(name)).unwrap(), i64::from_le_bytes)
+}
+
+#[test]
+fn grid_takes_negative_values_and_reports_in_json() {
+    let folder = with_points();
+    let options = "--bounds -4,-2,0,0 --z-range -10,10 --reduce min --drop-classes 7,18 --crs epsg:25832";
+    let (code, report, notes) =
+        run(&folder, &format!("grid in.csv --cell 2 {options} -o out.tif --ids ids.npy --json"));
+    assert_eq!((code, notes.as_str()), (0, ""));
+    let expected =
+        json!({"width": 2, "height": 1, "cell": 2.0, "bounds": [-4.0, -2.0, 0.0, 0.0], "filled": 1, "epsg": 25832});
+    assert_eq!(serde_json::from_str::<Value>(&report).unwrap(), expected);
+    assert_eq!(integers(&folder, "ids.npy"), [1, -1]);
+}
+
+#[test]
+fn failures_have_their_exit_code_and_change_no_file() {
+    let folder = with_points();
+    folder.file("bad.xyz", "1 2 3\n4 5\n");
+    folder.file("old.npy", "as it was");
+    for (line, expected, word) in [
+        ("grid bad.xyz --cell 1 -o old.npy", 1, "line 2"),
+        ("select bad.xyz --rect 0,0,9,9 -o old.npy", 1, "line 2"),
+        ("grid in.csv --cell 1e-7 -o old.npy", 1, "40000001 x 20000001"),
+        ("grid in.csv --cell 1 --value depth -o old.npy", 1, "x, y, z, class"),
+        ("grid in.csv --cell 1 -o nowhere/out.tif", 1, "nowhere"),
+        ("grid in.csv --cell -1 -o old.npy", 2, "positive"),
+        ("grid in.csv --cell 1 -o out.jpg", 2, ".tif"),
+        ("grid in.csv --cell 1 --hillshade -o out.tif", 2, ".png"),
+        ("grid in.csv --cell 1 -o new.npy --ids ./new.npy", 2, "another output"),
+        ("select in.csv --rect 0,0,1,1 -o ./in.csv", 2, "replace an input"),
+        ("select in.csv --rect 0,0,1,1 --eye 1,2,3 -o old.npy", 2, "--screen"),
+    ] {
+        let (code, _, message) = run(&folder, line);
+        assert!(code == expected && message.contains(word), "`{line}` gave {code}: {message}");
+    }
+    assert_eq!(fs::read(folder.path("old.npy")).unwrap(), b"as it was");
+    assert_eq!(fs::read_dir(folder.root()).unwrap().count(), 3);
+}
+
+#[test]
+fn a_screen_rectangle_takes_the_points_that_render_shows_there() {
+    let folder = with_points();
+    assert_eq!(run(&folder, "render in.csv --backend cpu --size 64x64 --ids shown.npy").0, 0);
+    let shown: Vec<_> = integers(&folder, "shown.npy").into_iter().enumerate().filter(|&(_, id)| id >= 0).collect();
+    assert_eq!(shown.len(), 4);
+    for (pixel, id) in shown {
+        let (x, y) = (pixel % 64, pixel / 64);
+        let line = format!("select in.csv --screen --size 64x64 --rect {x},{y},{},{} -o taken.npy", x + 1, y + 1);
+        assert_eq!(run(&folder, &line).1, "1 of 4 points\n");
+        assert_eq!(integers(&folder, "taken.npy"), [id]);
+    }
+}

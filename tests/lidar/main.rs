@@ -1,0 +1,15 @@
+//! Point-cloud files, `grid` and `select`, through the public API and the binary.
+
+#![cfg(feature = "formats")]
+
+mod binary_formats;
+#[cfg(feature = "cli")]
+mod commands;
+mod crs;
+mod damage;
+mod grid;
+mod las_files;
+mod public_data;
+mod select;
+mod support;
+mod text;
