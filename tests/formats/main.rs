@@ -4,6 +4,7 @@
 
 mod cameras;
 mod damage;
+mod drawn;
 mod gltf;
 mod inputs;
 mod obj;
