@@ -3,6 +3,7 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
+use crate::appearance::Appearance;
 use crate::camera::Camera;
 use crate::error::{Error, Result};
 use crate::scene::{Bounds, Cloud, Geometry, Mesh, Object, Point, Scene, ValueType, value};
@@ -21,6 +22,7 @@ pub(crate) struct Catalog {
     pub value_type: ValueType,
     /// A box around everything, if it has been measured.
     pub bounds: Bounds,
+    pub appearance: Appearance,
 }
 
 /// The objects of one kind. Their primitives get ordinals that run on from object to object.
@@ -28,7 +30,7 @@ pub(crate) struct Catalog {
 pub(crate) struct Layer<G> {
     pub drawables: Vec<Drawable>,
     /// The scene's number for each drawable.
-    objects: Vec<usize>,
+    pub objects: Vec<usize>,
     /// Each mesh or cloud once, with the drawables that are its instances.
     pub geometries: Vec<(G, Vec<u32>)>,
     pub primitives: u64,
@@ -49,7 +51,7 @@ impl Catalog {
         })?;
         let value_type = make_comparable(&mut clouds.geometries);
         let bounds = scene.objects.iter().map(Object::loose_bounds).fold(Bounds::EMPTY, Bounds::union);
-        Ok(Self { scene: scene.clone(), meshes, clouds, value_type, bounds })
+        Ok(Self { scene: scene.clone(), meshes, clouds, value_type, bounds, appearance: Appearance::default() })
     }
 
     /// The footprint of each instance of a mesh that is in view.

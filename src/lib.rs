@@ -2,6 +2,7 @@
 
 #![warn(missing_docs)]
 
+mod appearance;
 pub mod bench;
 mod binning;
 mod camera;
@@ -40,4 +41,4 @@ pub use scene::{Cloud, Cull, Mesh, Object, Point, PointRule, Scene, ValueType};
 pub use select::Rect;
 #[cfg(feature = "formats")]
 pub use select::SelectSummary;
-pub use shade::{Colormap, Shading};
+pub use shade::{Colormap, Shading, Style};

@@ -17,6 +17,8 @@ pub struct CameraBuilder {
     pub(super) eye: Option<DVec3>,
     pub(super) target: Option<DVec3>,
     pub(super) up: Option<DVec3>,
+    /// Whether `up` was only a default when the camera was aimed. It then gives way to a camera that looks along it.
+    up_gives_way: bool,
     pose: Option<DAffine3>,
     lens: Option<Lens>,
     pub(super) near: Option<f64>,
@@ -48,7 +50,7 @@ impl CameraBuilder {
 
     /// The direction that is up in the picture. The default is +y.
     pub fn up(self, up: [f64; 3]) -> Self {
-        Self { up: Some(up.into()), ..self }
+        Self { up: Some(up.into()), up_gives_way: false, ..self }
     }
 
     /// In place of eye, target and up: the top three rows of a rigid world-to-camera matrix, in OpenCV's axes
@@ -90,6 +92,7 @@ impl CameraBuilder {
             eye: self.eye.or(defaults.eye),
             target: self.target.or(defaults.target),
             up: self.up.or(defaults.up),
+            up_gives_way: if self.up.is_some() { self.up_gives_way } else { aims_itself || defaults.up_gives_way },
             pose: self.pose.or(defaults.pose.filter(|_| !aims_itself)),
             lens: self.lens.or(defaults.lens),
             near: self.near.or(defaults.near),
@@ -134,14 +137,18 @@ impl CameraBuilder {
         self.pose.is_none() && (self.eye.is_none() || self.target.is_none())
     }
 
-    fn fit_to(self, subject: impl FnOnce() -> fit::Subject) -> Result<Camera> {
+    pub(super) fn fit_to(self, subject: impl FnOnce() -> fit::Subject) -> Result<Camera> {
         let mut camera = self.unplaced()?;
+        let aim = |eye, target| match look_at(eye, target, self.up) {
+            Err(_) if self.up_gives_way => look_at(eye, target, None),
+            aimed => aimed,
+        };
         camera.world_to_camera = match (self.pose, self.eye, self.target) {
             (Some(pose), ..) => pose,
-            (None, Some(eye), Some(target)) => look_at(eye, target, self.up)?,
+            (None, Some(eye), Some(target)) => aim(eye, target)?,
             _ => {
                 let (eye, target) = fit::place(&self, &camera, &subject())?;
-                look_at(eye, target, self.up)?
+                aim(eye, target)?
             }
         };
         Ok(camera)

@@ -1,5 +1,7 @@
 //! Placing a camera so that it shows a whole scene.
 
+use std::f64::consts::TAU;
+
 use glam::{DVec2, DVec3, Vec3};
 
 use super::builder::look_at;
@@ -16,6 +18,9 @@ const ELEVATION: f64 = 22.0;
 const FLAT: f64 = 0.3;
 /// Scenes with more vertices than this are fitted by their objects' boxes, which costs no pass over them.
 const MOST_OUTLINE_POINTS: usize = 1 << 20;
+/// How finely the outline of a turning scene is followed.
+const SWEPT_DISCS: usize = 32;
+const RIM_POINTS: u32 = 64;
 
 /// What a camera is fitted to.
 pub(super) struct Subject {
@@ -38,6 +43,32 @@ impl Subject {
             bounds if bounds.is_empty() => Self::boxed(bounds),
             bounds => Self { bounds, outline },
         }
+    }
+
+    pub fn centre(&self) -> DVec3 {
+        self.bounds.centre()
+    }
+
+    /// All that this passes through as it turns about a unit `axis` through `pivot`: a stack of discs.
+    pub fn swept(self, pivot: DVec3, axis: DVec3) -> Self {
+        let heights = self.outline.iter().map(|&point| axis.dot(point - pivot));
+        let (bottom, top) = (heights.clone().fold(f64::MAX, f64::min), heights.clone().fold(f64::MIN, f64::max));
+        let thickness = (top - bottom) / SWEPT_DISCS as f64;
+        let mut radii = [0.0; SWEPT_DISCS];
+        for (&point, height) in self.outline.iter().zip(heights) {
+            let radius = &mut radii[(((height - bottom) / thickness) as usize).min(SWEPT_DISCS - 1)];
+            *radius = (point - pivot - axis * height).length().max(*radius);
+        }
+        let (x, y) = axis.any_orthonormal_pair();
+        let rim = |height: f64, radius: f64| {
+            let angles = (0..RIM_POINTS).map(|point| TAU * f64::from(point) / f64::from(RIM_POINTS));
+            angles.map(move |angle| pivot + axis * height + (x * angle.cos() + y * angle.sin()) * radius)
+        };
+        let rims = radii
+            .into_iter()
+            .enumerate()
+            .flat_map(|(disc, radius)| [disc, disc + 1].map(|face| rim(bottom + face as f64 * thickness, radius)));
+        Self { outline: rims.flatten().collect(), ..self }
     }
 }
 

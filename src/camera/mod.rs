@@ -2,6 +2,7 @@
 
 mod builder;
 mod fit;
+mod orbit;
 
 pub use builder::CameraBuilder;
 use glam::{DAffine3, DVec2, DVec3};

@@ -69,6 +69,15 @@ impl Frame {
         })
     }
 
+    /// The weights of the three corners of the triangle in each pixel, with perspective, and zeros where no mesh shows.
+    /// For a face that is a triangle, they are in the order of its vertices.
+    pub fn barycentrics(&self) -> Vec<[f32; 3]> {
+        self.map(|pixel, hit| match hit {
+            Hit::Triangle(hit) => hit.weights(&self.camera, self.centre_of(pixel)).to_array(),
+            _ => [0.0; 3],
+        })
+    }
+
     fn pixels(&self) -> impl IndexedParallelIterator<Item = usize> {
         (0..self.camera.pixel_count()).into_par_iter().with_min_len(1 << 14)
     }

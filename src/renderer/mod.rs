@@ -2,6 +2,7 @@
 
 mod choice;
 mod device;
+mod picture;
 mod pool;
 mod self_check;
 mod views;

@@ -11,12 +11,14 @@ mod splat;
 mod triangle;
 mod vertex;
 mod view;
+mod weights;
 
 pub(crate) use footprint::Footprint;
 pub(crate) use splat::Splat;
 pub(crate) use triangle::{Edge, Triangle};
 pub(crate) use vertex::Vertex;
 pub(crate) use view::{Drawable, PixelRect, Transform, View, Viewport};
+pub(crate) use weights::{LEAST_AREA, Uvs, Weights};
 
 /// Vertices snap to a grid of this many bits below the pixel.
 pub(crate) const SUBPIXEL_BITS: u32 = 8;

@@ -1,53 +1,46 @@
 //! Colour, resolved once per pixel from the winner.
+//!
+//! A picture has three layers. The *surface* of the meshes comes first, on the background; it alone is anti-aliased,
+//! and it alone has a twin in `shaders/shade.wgsl`. Points go over it, and a legend over both.
 
+mod antialias;
 mod colormap;
+mod glyphs;
+mod legend;
+mod lighting;
+mod points;
+mod sampler;
+mod scale;
+mod shading;
+mod surface;
+mod tile_load;
 
+pub(crate) use antialias::{Average, sample_offsets};
 pub use colormap::Colormap;
-use glam::Vec3;
+pub use shading::{Shading, Style};
 
-use crate::frame::{Frame, Hit, TriangleHit};
-use crate::scene::PointRule;
+use crate::frame::Frame;
 
-/// How a frame is coloured.
-#[derive(Clone, Debug, Default)]
-#[must_use]
-pub struct Shading {
-    colormap: Colormap,
-}
-
-impl Shading {
-    /// The colours that the values of points get.
-    pub fn colormap(self, colormap: Colormap) -> Self {
-        Self { colormap }
-    }
-}
-
-const BACKGROUND: [u8; 3] = [30, 33, 39];
-const PLAIN: [u8; 3] = [214, 208, 198];
+/// sRGB with straight alpha.
+pub(crate) type Rgba = [u8; 4];
 
 impl Frame {
-    /// The picture, as sRGB with straight alpha.
+    /// The picture, as sRGB with straight alpha, shaded on the CPU with one sample in each pixel.
+    ///
+    /// [`Renderer::picture`](crate::Renderer::picture) anti-aliases it, and shades on the GPU where that draws.
     pub fn color(&self, shading: &Shading) -> Vec<[u8; 4]> {
-        let values = self.values();
-        let finite = || values.iter().copied().filter(|value| value.is_finite());
-        let (low, high) = (finite().fold(f64::MAX, f64::min), finite().fold(f64::MIN, f64::max));
-        let shows_colors = self.catalog.scene.rules.points == PointRule::Nearest;
-        self.map(|pixel, hit| {
-            let [red, green, blue] = match hit {
-                Hit::Nothing => BACKGROUND,
-                Hit::Triangle(hit) => self.lit(pixel, &hit),
-                Hit::Point(hit) => (hit.color.filter(|_| shows_colors || hit.is_painted))
-                    .unwrap_or_else(|| shading.colormap.color((hit.value - low) / (high - low))),
-            };
-            [red, green, blue, 255]
-        })
+        self.finish(self.surface_color(shading), shading)
     }
 
-    fn lit(&self, pixel: usize, hit: &TriangleHit) -> [u8; 3] {
-        let weights = hit.weights(&self.camera, self.centre_of(pixel));
-        let normal = self.camera.world_to_camera.transform_vector3(hit.normal(weights).as_dvec3()).as_vec3();
-        let normal = if normal.z > 0.0 { -normal } else { normal };
-        let light = 0.15 + 0.85 * normal.dot(Vec3::new(-0.4, -0.6, -0.7).normalize()).max(0.0);
-        hit.object.color.unwrap_or(PLAIN).map(|channel| (f32::from(channel) * light.powf(1.0 / 2.2)) as u8)
+    /// Adds everything else to a picture of the surface.
+    pub(crate) fn finish(&self, mut picture: Vec<Rgba>, shading: &Shading) -> Vec<Rgba> {
+        let scale = match shading.style {
+            Style::TileLoad => Some(tile_load::paint(self, shading, &mut picture)),
+            _ => points::paint(self, shading, &mut picture),
+        };
+        if let Some(scale) = scale.filter(|_| shading.has_legend) {
+            legend::paint(&scale, self.size(), &mut picture);
+        }
+        picture
     }
 }

@@ -1,0 +1,77 @@
+//! A texture at every power of two of its size.
+
+use std::sync::Arc;
+
+use glam::Vec4;
+use rayon::prelude::*;
+
+use super::srgb;
+use crate::scene::{Texture, Wrap};
+
+pub(crate) struct Mipmap {
+    texture: Arc<Texture>,
+    /// The levels after the texture itself, down to a single texel.
+    smaller: Vec<Vec<[u8; 4]>>,
+    /// Whether texels count by their alpha, which keeps the colour in a mask's holes from bleeding into the rest.
+    pub is_masked: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Level<'a> {
+    pub width: u32,
+    pub height: u32,
+    pub texels: &'a [[u8; 4]],
+}
+
+impl Mipmap {
+    pub(super) fn new(texture: Arc<Texture>, is_masked: bool) -> Self {
+        let halvings = texture.width.max(texture.height).ilog2() as usize;
+        let mut mipmap = Self { texture, smaller: Vec::new(), is_masked };
+        for level in 0..halvings {
+            mipmap.smaller.push(mipmap.halved(mipmap.level(level)));
+        }
+        mipmap
+    }
+
+    pub fn wrap(&self) -> [Wrap; 2] {
+        self.texture.wrap
+    }
+
+    pub fn last_level(&self) -> usize {
+        self.smaller.len()
+    }
+
+    #[inline]
+    pub fn level(&self, level: usize) -> Level<'_> {
+        let Texture { width, height, texels, .. } = &*self.texture;
+        let texels = level.checked_sub(1).map_or(texels, |smaller| &self.smaller[smaller]);
+        Level { width: (width >> level).max(1), height: (height >> level).max(1), texels }
+    }
+
+    /// A texel's linear colour times its weight, and that weight, which is never zero.
+    #[inline]
+    pub fn weighted(&self, [red, green, blue, alpha]: [u8; 4]) -> Vec4 {
+        let color = srgb::decode([red, green, blue]).extend(1.0);
+        if self.is_masked { color * (f32::from(alpha) + 1.0) } else { color }
+    }
+
+    fn halved(&self, level: Level) -> Vec<[u8; 4]> {
+        let [width, height] = [level.width, level.height].map(|side| side as usize);
+        let [half_width, half_height] = [width, height].map(|side| (side / 2).max(1));
+        // Two texels, and three at the end of an odd side.
+        let span = |at: usize, half: usize, side: usize| 2 * at..if at + 1 == half { side } else { 2 * at + 2 };
+        let mut halved = vec![[0; 4]; half_width * half_height];
+        halved.par_chunks_mut(half_width).enumerate().with_min_len(16).for_each(|(y, row)| {
+            for (x, texel) in row.iter_mut().enumerate() {
+                let (mut sum, mut count) = (Vec4::ZERO, 0.0);
+                for row in span(y, half_height, height) {
+                    for &texel in &level.texels[row * width..][span(x, half_width, width)] {
+                        (sum, count) = (sum + self.weighted(texel), count + 1.0);
+                    }
+                }
+                *texel = srgb::encode(sum.truncate() / sum.w, (sum.w / count - 0.5) as u8);
+            }
+        });
+        halved
+    }
+}

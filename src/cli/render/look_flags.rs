@@ -1,0 +1,98 @@
+//! The options that change the picture and no other output.
+
+use clap::ValueEnum;
+use tilerast::{Colormap, Shading, Style};
+
+use crate::cli::parse;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum StyleName {
+    /// Lit, with the file's normals or else smooth ones
+    Smooth,
+    /// Lit, face by face
+    Flat,
+    /// The base colour as it is
+    Unlit,
+    /// Smooth, with the triangles' edges
+    Wireframe,
+    /// A heat map of the primitives in each 16×16 tile
+    #[value(alias = "heat", alias = "heatmap")]
+    TileLoad,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "The picture")]
+pub struct LookFlags {
+    /// How surfaces are shown
+    #[arg(long, value_enum, value_name = "STYLE", default_value = "smooth")]
+    shading: StyleName,
+    /// Empty pixels: #RRGGBB[AA], R,G,B[,A] from 0 to 255, black, white or transparent [default: dark grey]
+    #[arg(long, value_name = "COLOR", value_parser = color)]
+    background: Option<[u8; 4]>,
+    /// Anti-alias meshes with this many samples in each pixel [default: 1; 8 for --aa alone]
+    #[arg(long, value_name = "SAMPLES", num_args = 0..=1, default_missing_value = "8")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=64))]
+    aa: Option<u32>,
+    /// The colours of values: viridis, magma, inferno, plasma, cividis, turbo or gray [default: viridis]
+    #[arg(long, value_name = "NAME")]
+    colormap: Option<Colormap>,
+    /// The values at the colour map's ends [default: those shown, but for 1 % at each end]
+    #[arg(long, value_name = "LOW,HIGH", value_parser = range, allow_hyphen_values = true)]
+    range: Option<[f64; 2]>,
+    /// Draw the colour map and its values into the picture
+    #[arg(long)]
+    legend: bool,
+}
+
+impl LookFlags {
+    /// With `names_a_value`, points show that value even if they have colours.
+    pub fn shading(&self, names_a_value: bool) -> Shading {
+        let shading = Shading::new().style(match self.shading {
+            StyleName::Smooth => Style::Smooth,
+            StyleName::Flat => Style::Flat,
+            StyleName::Unlit => Style::Unlit,
+            StyleName::Wireframe => Style::Wireframe,
+            StyleName::TileLoad => Style::TileLoad,
+        });
+        let shading = self.background.into_iter().fold(shading, Shading::background);
+        let colormap = self.colormap.or(names_a_value.then(Colormap::default));
+        let shading = colormap.into_iter().fold(shading, Shading::colormap);
+        let shading = self.range.into_iter().fold(shading, |shading, [low, high]| shading.range(low, high));
+        if self.legend { shading.legend() } else { shading }
+    }
+
+    pub fn samples(&self) -> u32 {
+        self.aa.unwrap_or(1)
+    }
+
+    pub fn is_transparent(&self) -> bool {
+        self.background.is_some_and(|[.., alpha]| alpha < u8::MAX)
+    }
+}
+
+fn color(text: &str) -> Result<[u8; 4], String> {
+    let hex = |digits: &str| {
+        let digits = digits.chars().map(|digit| Some(digit.to_digit(16)? as u8)).collect::<Option<Vec<u8>>>()?;
+        match digits.len() {
+            3 | 4 => Some(digits.iter().map(|digit| 17 * digit).collect()),
+            6 | 8 => Some(digits.chunks(2).map(|pair| 16 * pair[0] + pair[1]).collect()),
+            _ => None,
+        }
+    };
+    let channels: Option<Vec<u8>> = match &*text.to_ascii_lowercase() {
+        "black" => Some(vec![0; 3]),
+        "white" => Some(vec![u8::MAX; 3]),
+        "transparent" | "none" => Some(vec![0; 4]),
+        list if list.contains(',') => list.split(',').map(|level| level.trim().parse().ok()).collect(),
+        digits => hex(digits.strip_prefix('#').unwrap_or(digits)),
+    };
+    match channels.as_deref() {
+        Some(&[red, green, blue]) => Ok([red, green, blue, u8::MAX]),
+        Some(&[red, green, blue, alpha]) => Ok([red, green, blue, alpha]),
+        _ => Err("expected #RRGGBB[AA], R,G,B[,A] from 0 to 255, black, white or transparent".into()),
+    }
+}
+
+fn range(text: &str) -> Result<[f64; 2], String> {
+    Some(parse::numbers(text)?).filter(|[low, high]| low != high).ok_or_else(|| "the two ends must differ".into())
+}

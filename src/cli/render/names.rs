@@ -1,0 +1,93 @@
+//! The names of outputs: filling in `{name}` and `{view}`, and keeping them apart.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::views::Views;
+use crate::cli::{Failure, Outcome};
+
+/// What the names of one job's outputs are made of.
+pub struct Naming<'a> {
+    pub input_name: String,
+    /// Whether each input is a job of its own.
+    pub is_one_of_many: bool,
+    pub views: &'a Views,
+}
+
+impl Naming<'_> {
+    /// The picture's name where none is given.
+    pub fn default_picture(&self) -> PathBuf {
+        match self.views.count() {
+            1 => format!("{}.png", self.input_name),
+            _ => format!("{}_{{view}}.png", self.input_name),
+        }
+        .into()
+    }
+
+    /// The file of one view, or with no view that of the whole job.
+    pub fn fill(&self, pattern: &Path, view: Option<usize>) -> PathBuf {
+        let Some(pattern) = pattern.to_str() else { return pattern.into() };
+        let camera_name = view.and_then(|view| self.views.name(view)).filter(|_| !self.is_one_of_many);
+        let numbered = view.map_or_else(|| pattern.into(), |view| pattern.replace("{view}", &self.number(view)));
+        numbered.replace("{name}", camera_name.unwrap_or(&self.input_name)).into()
+    }
+
+    /// All numbers are equally long, so that the files sort in the order of the views.
+    fn number(&self, view: usize) -> String {
+        format!("{view:0digits$}", digits = (self.views.count() - 1).to_string().len().max(4))
+    }
+}
+
+/// A name for each input: its stem, and where another has that too, as much more of its path as tells them apart.
+pub fn of_inputs<'a>(inputs: impl Iterator<Item = &'a Path>) -> Vec<String> {
+    let candidates = |path: &Path| {
+        let text = |part: Option<&std::ffi::OsStr>| part.unwrap_or_default().to_string_lossy().into_owned();
+        let (stem, file) = (text(path.file_stem()), text(path.file_name()));
+        let folder = text(path.parent().and_then(Path::file_name));
+        [stem.clone(), file.clone(), format!("{folder}_{stem}"), format!("{folder}_{file}")]
+    };
+    let candidates: Vec<_> = inputs.map(candidates).collect();
+    let mut uses = HashMap::new();
+    candidates.iter().flatten().for_each(|name| *uses.entry(name).or_insert(0) += 1);
+    let choose = |names: &[String; 4]| names.iter().find(|name| uses[name] == 1).unwrap_or(&names[0]).clone();
+    candidates.iter().map(choose).collect()
+}
+
+/// The files that a run reads or writes, by their real paths.
+pub struct Taken {
+    inputs: HashSet<PathBuf>,
+    outputs: HashSet<PathBuf>,
+}
+
+impl Taken {
+    pub fn by_inputs<'a>(inputs: impl Iterator<Item = &'a PathBuf>) -> Self {
+        Self { inputs: inputs.map(|input| real_path(input)).collect(), outputs: HashSet::new() }
+    }
+
+    /// Reserves a file for one output.
+    pub fn claim(&mut self, output: &Path) -> Outcome {
+        let real = real_path(output);
+        let cause = match () {
+            () if self.inputs.contains(&real) => "an output cannot replace an input",
+            // Any number of outputs can go to a device such as /dev/null.
+            () if output.exists() && !output.is_file() || self.outputs.insert(real) => return Ok(()),
+            () => "two outputs would have this name; {view} tells views apart, and {name} the inputs of --each",
+        };
+        Err(Failure::Usage(format!("{}: {cause}", output.display())))
+    }
+}
+
+/// With links followed, as far as the file or else its folder exists.
+pub fn real_path(path: &Path) -> PathBuf {
+    let in_real_folder = || Some(Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.into())
+}
+
+/// The way to `file` from the folder that `from` is in, with `/` between its parts.
+pub fn relative(file: &Path, from: &Path) -> String {
+    let (file, mut folder) = (real_path(file), real_path(from));
+    folder.pop();
+    let shared = file.iter().zip(&folder).take_while(|(a, b)| a == b).count();
+    let up = folder.iter().skip(shared).map(|_| "..".into());
+    up.chain(file.iter().skip(shared).map(|part| part.to_string_lossy())).collect::<Vec<_>>().join("/")
+}

@@ -1,0 +1,103 @@
+//! The options that say which cameras there are.
+
+use std::path::PathBuf;
+
+use tilerast::io::{CameraOptions, Loaded, read_cameras};
+use tilerast::{Camera, CameraBuilder};
+
+use crate::cli::camera_flags::CameraFlags;
+use crate::cli::{Failure, Outcome};
+
+/// A list of names in a message ends after this many.
+const MOST_LISTED: usize = 8;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Views")]
+pub struct ViewFlags {
+    /// A named camera of the scene file, or one of --cameras
+    #[arg(long, value_name = "NAME")]
+    camera: Option<String>,
+    /// A view for each camera of a NeRF transforms.json or a COLMAP model; --size scales them
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["orbit", "eye", "target", "up", "pose", "lens"])]
+    cameras: Option<PathBuf>,
+    /// Take cameras with lens distortion as pinhole cameras
+    #[arg(long, requires = "cameras")]
+    ignore_distortion: bool,
+    /// This many views on a circle around the scene
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    orbit: Option<u32>,
+    #[command(flatten)]
+    settings: CameraFlags,
+}
+
+/// All that is known of the cameras before a scene is loaded.
+pub enum Views {
+    /// Those of a camera file, with their names.
+    Listed(Vec<(String, Camera)>),
+    /// The command line's settings over those of a scene file's camera, and the rest fitted.
+    Fitted { settings: Box<CameraBuilder>, name: Option<String>, orbit: Option<u32> },
+}
+
+impl ViewFlags {
+    pub fn file(&self) -> Option<&PathBuf> {
+        self.cameras.as_ref()
+    }
+
+    pub fn read(&self) -> Outcome<Views> {
+        let settings = self.settings.builder()?;
+        let Some(path) = &self.cameras else {
+            return Ok(Views::Fitted { settings: settings.into(), name: self.camera.clone(), orbit: self.orbit });
+        };
+        let options = CameraOptions::new().ignore_distortion(self.ignore_distortion);
+        let options = self.settings.size.into_iter().fold(options, |options, [w, h]| options.size(w, h));
+        let mut cameras = read_cameras(path, &options)?;
+        if let Some(name) = &self.camera {
+            cameras = vec![(name.clone(), find(&cameras, name)?)];
+        }
+        let built = cameras.into_iter().map(|(name, camera)| Ok((name, settings.or(camera).build()?)));
+        built.collect::<Outcome<_>>().map(Views::Listed)
+    }
+}
+
+impl Views {
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Listed(cameras) => cameras.len(),
+            Self::Fitted { orbit, .. } => orbit.unwrap_or(1) as usize,
+        }
+    }
+
+    /// The name that a camera file gives a view.
+    pub fn name(&self, view: usize) -> Option<&str> {
+        if let Self::Listed(cameras) = self { Some(&cameras[view].0) } else { None }
+    }
+
+    pub fn cameras(&self, loaded: &Loaded, inputs: &[PathBuf]) -> Outcome<Vec<Camera>> {
+        let (settings, name, orbit) = match self {
+            Self::Listed(cameras) => return Ok(cameras.iter().map(|(_, camera)| *camera).collect()),
+            Self::Fitted { settings, name, orbit } => (settings, name, orbit),
+        };
+        let place = |camera: CameraBuilder| match orbit {
+            Some(count) => camera.orbit(loaded.scene(), *count as usize),
+            None => camera.fit(loaded.scene()).map(|camera| vec![camera]),
+        };
+        let from_file = name.as_ref().map_or(Ok(loaded.camera()), |name| find(loaded.cameras(), name))?;
+        place(settings.or(from_file)).map_err(|error| match place(from_file) {
+            Ok(_) => error.into(),
+            // The file is at fault, and not the command line.
+            Err(error) => {
+                let is_scene = |path: &&PathBuf| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
+                Failure::Run(format!("{}: {error}", inputs.iter().find(is_scene).unwrap_or(&inputs[0]).display()))
+            }
+        })
+    }
+}
+
+fn find(cameras: &[(String, CameraBuilder)], wanted: &str) -> Outcome<CameraBuilder> {
+    cameras.iter().find(|(name, _)| name == wanted).map(|(_, camera)| *camera).ok_or_else(|| {
+        let mut names: Vec<&str> = cameras.iter().map(|(name, _)| name.as_str()).take(MOST_LISTED).collect();
+        names.extend((cameras.len() > MOST_LISTED).then_some("..."));
+        let known = if names.is_empty() { "no input names any".into() } else { format!("try {}", names.join(", ")) };
+        Failure::Usage(format!("there is no camera `{wanted}`: {known}"))
+    })
+}

@@ -1,0 +1,35 @@
+//! Pictures that take more than a finished frame: those that are anti-aliased, or shaded on the GPU.
+
+use super::{Renderer, Uploaded};
+use crate::camera::Camera;
+use crate::error::{Error, Result};
+use crate::frame::Frame;
+use crate::shade::{Average, Shading, sample_offsets};
+
+const MAX_SAMPLES: u32 = 64;
+
+impl Renderer {
+    /// The picture of a frame that was drawn of `uploaded`, as sRGB with straight alpha.
+    ///
+    /// With more than one sample in each pixel, the meshes are drawn that many times and averaged in linear light.
+    /// Points keep the pixels that they have in `frame`.
+    ///
+    /// # Errors
+    /// Unless `samples` is from 1 to 64, or if the GPU fails.
+    pub fn picture(&self, uploaded: &Uploaded, frame: &Frame, shading: &Shading, samples: u32) -> Result<Vec<[u8; 4]>> {
+        if !(1..=MAX_SAMPLES).contains(&samples) {
+            return Err(Error::Options(format!("there are {samples} samples, and must be from 1 to {MAX_SAMPLES}")));
+        }
+        self.install(|| {
+            if samples == 1 || uploaded.catalog.meshes.is_empty() {
+                return Ok(frame.color(shading));
+            }
+            let mut average = Average::new(frame.camera.pixel_count());
+            for offset in sample_offsets(samples) {
+                let shifted = Camera { shift: frame.camera.shift - offset, ..frame.camera };
+                average.add(&self.render(uploaded, &shifted)?.surface_color(shading));
+            }
+            Ok(frame.finish(average.finish(shading.background), shading))
+        })
+    }
+}
