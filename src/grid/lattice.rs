@@ -1,6 +1,6 @@
 //! Which cell a point falls in, and how many cells a grid may have.
 
-use glam::{DVec2, I64Vec2};
+use glam::{DVec2, DVec3, I64Vec2};
 
 use crate::error::{Error, Result};
 use crate::scene::Bounds;
@@ -8,8 +8,8 @@ use crate::scene::Bounds;
 /// At 8 bytes each, 16 GiB if all are filled.
 const MOST_CELLS: f64 = (1_u64 << 31) as f64;
 const LONGEST_SIDE: f64 = (1 << 24) as f64;
-/// From here on f64 cannot tell one cell from the next.
-const FARTHEST_CELL: i64 = 1 << f64::MANTISSA_DIGITS;
+/// Cells from here on are refused: f64 can hardly tell one from the next.
+const FARTHEST_CELL: i64 = 1 << 51;
 
 /// A rectangle of cells, both corners included. Rows count northwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,8 +54,11 @@ impl Window {
     }
 
     pub fn is_within_limits(self) -> bool {
-        let is_near = self.min.min_element() > -FARTHEST_CELL && self.max.max_element() < FARTHEST_CELL;
-        self.is_empty() || is_near && is_allowed(self.size().as_dvec2())
+        self.is_empty() || self.is_near() && is_allowed(self.size().as_dvec2())
+    }
+
+    fn is_near(self) -> bool {
+        self.min.min_element() > -FARTHEST_CELL && self.max.max_element() < FARTHEST_CELL
     }
 }
 
@@ -71,11 +74,11 @@ pub(super) struct Lattice {
 }
 
 impl Lattice {
-    /// The cell of a finite position. It divides, since a product with the reciprocal rounds differently at edges.
+    /// The column (axis 0) or row (axis 1) of a coordinate. It divides, since a product with the reciprocal rounds
+    /// differently at edges.
     #[inline(always)]
-    pub fn cell(self, position: DVec2) -> I64Vec2 {
-        let place = (position - self.origin) / self.cell_size;
-        I64Vec2::new(floor(place.x), floor(place.y))
+    pub fn step(self, axis: usize, coordinate: f64) -> i64 {
+        floor((coordinate - self.origin[axis]) / self.cell_size)
     }
 
     /// The lower left corner of a cell.
@@ -85,10 +88,8 @@ impl Lattice {
 
     /// The cells that hold a box.
     pub fn window_around(self, bounds: Bounds) -> Window {
-        match bounds.is_empty() {
-            true => Window::EMPTY,
-            false => Window { min: self.cell(bounds.min.truncate()), max: self.cell(bounds.max.truncate()) },
-        }
+        let cell = |corner: DVec3| I64Vec2::new(self.step(0, corner.x), self.step(1, corner.y));
+        if bounds.is_empty() { Window::EMPTY } else { Window { min: cell(bounds.min), max: cell(bounds.max) } }
     }
 
     /// The cells from the origin up to `end`.
@@ -104,13 +105,13 @@ impl Lattice {
 
     /// The refusal of a window that is beyond the limits. `qualifier` goes before its size.
     pub fn refusal(self, window: Window, qualifier: &str) -> Error {
-        match window.max.as_dvec2() - window.min.as_dvec2() + 1.0 {
-            size if is_allowed(size) => Error::Limit(format!(
-                "a cell of {:?} is too small for f64 to tell apart at these coordinates",
-                self.cell_size
-            )),
-            size => self.too_many_cells(size, qualifier),
+        if window.is_near() {
+            return self.too_many_cells(window.size().as_dvec2(), qualifier);
         }
+        let cell_size = self.cell_size;
+        Error::Limit(format!(
+            "a cell of {cell_size:?} is too small for these coordinates: the limit is {FARTHEST_CELL} cells from zero"
+        ))
     }
 
     fn too_many_cells(self, size: DVec2, qualifier: &str) -> Error {
@@ -124,9 +125,28 @@ impl Lattice {
     }
 }
 
-/// `number.floor() as i64`, without the call into the maths library that baseline x86-64 needs for it.
+/// `number.floor() as i64`, clamped to the farthest cell. Unlike those two operations, it vectorises on any x86-64.
 #[inline(always)]
 fn floor(number: f64) -> i64 {
-    let truncated = number as i64;
-    truncated.saturating_sub(i64::from(truncated as f64 > number))
+    // Sums with this have no bits left for a fraction, so adding it rounds, and their bits count in ones.
+    const ROUNDER: f64 = (3 * FARTHEST_CELL) as f64;
+    let number = number.clamp(-FARTHEST_CELL as f64, FARTHEST_CELL as f64);
+    let sum = number + ROUNDER;
+    let nearest = sum.to_bits().wrapping_sub(ROUNDER.to_bits()).cast_signed();
+    nearest.wrapping_sub(i64::from(sum - ROUNDER > number))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn floor_is_the_usual_one_up_to_the_farthest_cell() {
+        let farthest = FARTHEST_CELL as f64;
+        for size in [0.0, 0.5, 1.0, 1.5, 2.5, 54_127_801.0, farthest - 1.5, farthest, 1e300, f64::INFINITY] {
+            for number in [size, -size].into_iter().flat_map(|number| [number.next_down(), number, number.next_up()]) {
+                assert_eq!(floor(number), number.clamp(-farthest, farthest).floor() as i64, "{number}");
+            }
+        }
+    }
 }

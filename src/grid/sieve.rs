@@ -1,5 +1,7 @@
 //! From a block of records to the points that count and their cells. This is the part that runs in parallel.
 
+use glam::I64Vec2;
+
 use super::cells::Hit;
 use super::lattice::{Lattice, Window};
 use super::options::{GridOptions, Returns};
@@ -20,6 +22,8 @@ pub(super) struct Sifted {
     pub batch: Batch,
     /// The class, withheld flag, return number and number of returns of each point, or zeros.
     marks: [Vec<u8>; 4],
+    /// The column and the row of each point.
+    steps: [Vec<i64>; 2],
 }
 
 /// The filters of a grid, fitted to one file.
@@ -65,9 +69,17 @@ impl<'a> Sieve<'a> {
                 None => bytes.resize(records.len(), 0),
             }
         }
-        let [classes, withheld, return_numbers, return_counts] = &sifted.marks;
-        let (mut window, mut skipped) = (Window::EMPTY, 0);
-        sifted.hits.clear();
+        // The divisions have loops of their own, without branches, so that they are vectorised.
+        let lattice = self.lattice;
+        for (axis, coordinates) in [&sifted.batch.x, &sifted.batch.y].into_iter().enumerate() {
+            sifted.steps[axis].clear();
+            sifted.steps[axis].extend(coordinates.iter().map(|&coordinate| lattice.step(axis, coordinate)));
+        }
+        let [columns, rows] = sifted.steps.each_ref().map(|steps| &steps[..records.len()]);
+        let [classes, withheld, return_numbers, return_counts] =
+            sifted.marks.each_ref().map(|marks| &marks[..records.len()]);
+        let (mut hits, mut window, mut skipped) = (std::mem::take(&mut sifted.hits), Window::EMPTY, 0);
+        hits.clear();
         for (index, (position, value)) in sifted.batch.points().enumerate() {
             if !is_usable(position, value) {
                 skipped += 1;
@@ -79,17 +91,17 @@ impl<'a> Sieve<'a> {
                 Some(Returns::First) => return_numbers[index] <= 1,
                 Some(Returns::Last) => return_numbers[index] >= return_counts[index],
             };
-            let cell = self.lattice.cell(position.truncate());
+            let cell = I64Vec2::new(columns[index], rows[index]);
             if is_wanted_return
                 && self.class_counts[usize::from(classes[index])]
                 && (self.z_range[0]..=self.z_range[1]).contains(&position.z)
                 && self.crop.is_none_or(|crop| crop.contains(cell))
             {
                 let is_suspect = NOISE.contains(&classes[index]) || withheld[index] != 0;
-                sifted.hits.push(Hit { cell, value, index: index as u32, is_suspect });
+                hits.push(Hit { cell, value, index: index as u32, is_suspect });
                 window = window.with(cell);
             }
         }
-        (sifted.window, sifted.skipped) = (window, skipped);
+        (sifted.hits, sifted.window, sifted.skipped) = (hits, window, skipped);
     }
 }

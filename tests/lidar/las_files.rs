@@ -86,6 +86,17 @@ fn a_wrong_box_in_the_header_changes_nothing() {
 }
 
 #[test]
+fn a_count_that_was_left_at_zero_loses_no_point() {
+    let folder = Folder::new();
+    for minor in [2, 4] {
+        let mut bytes =
+            fs::read(folder.las("in.las", header(minor, 1), &survey(header(minor, 1).point_format, 9))).unwrap();
+        bytes[107..111].fill(0);
+        assert_eq!(column(&folder.file("in.las", bytes), "z").len(), 9);
+    }
+}
+
+#[test]
 fn many_chunks_come_in_order() {
     let folder = Folder::new();
     let points = survey(header(4, 6).point_format, 120_000);

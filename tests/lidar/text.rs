@@ -64,6 +64,7 @@ fn doubtful_files_are_refused_with_the_cause() {
         ("1 2\n4 5 6\n6 7 8\n", &["line 1", "cut short"]),
         ("1 2 3\n4 5 6 7\n6 7 8\n", &["line 2", "more columns"]),
         ("1 2 x3\n4 5 6\n6 7 8\n", &["line 1", "`x3` is not a number"]),
+        ("l.5 2 3\n4 5 6\n", &["line 1", "`l.5` is not a number"]),
         ("5\n1 2 3\n4 5 6\n", &["cut short", "5 points"]),
         ("1 2\n3 4\n", &["three numbers"]),
         ("x,y,z\n", &["empty"]),

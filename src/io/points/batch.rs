@@ -24,7 +24,10 @@ impl Batch {
         x.read(records, &mut self.x);
         y.read(records, &mut self.y);
         z.read(records, &mut self.z);
-        value.read(records, &mut self.values);
+        match value == z {
+            true => self.values.clone_from(&self.z),
+            false => value.read(records, &mut self.values),
+        }
     }
 
     /// Each point's position and value.
@@ -46,8 +49,10 @@ impl Batch {
 }
 
 /// Whether a point takes part. The others only keep their index.
+#[inline]
 pub(crate) fn is_usable(position: DVec3, value: f64) -> bool {
-    position.is_finite() && !value.is_nan()
+    // Zero times a number is zero, unless that is infinite or NaN.
+    (position * 0.0).element_sum() == 0.0 && !value.is_nan()
 }
 
 /// What a whole pass over a file shows.

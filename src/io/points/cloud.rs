@@ -151,3 +151,30 @@ fn convert_points(fields: [&Field; 4], records: Records, origin: DVec3, batch: &
     });
     refill(&mut part.points, points);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::io::ReadOptions;
+
+    #[test]
+    fn the_streamed_clouds_are_the_whole_one_in_pieces() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("points.bin");
+        let point = |value| Point { position: [5e6 + (value % 100) as f32, 0.25, -1.0], value };
+        let points: Vec<_> = (0..CHUNK_POINTS as u32 + 1000).map(point).collect();
+        std::fs::write(&path, bytemuck::cast_slice(&points)).unwrap();
+        let file = PointFile::open(path, &ReadOptions::new()).unwrap();
+        let whole = file.read_cloud().unwrap();
+        let (mut streamed, mut cloud_count) = (Vec::new(), 0);
+        let gather = |first, cloud: Cloud| {
+            assert_eq!(first, streamed.len() as u64);
+            streamed.extend_from_slice(&cloud.0.points);
+            cloud_count += 1;
+            Ok(())
+        };
+        file.for_each_cloud(whole.0.origin, gather).unwrap();
+        assert!(cloud_count == 2 && streamed == whole.0.points);
+        assert_eq!(whole.0.origin + Vec3::from(streamed[7].position).as_dvec3(), DVec3::new(5_000_007.0, 0.25, -1.0));
+    }
+}

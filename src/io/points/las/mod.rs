@@ -29,9 +29,13 @@ pub(super) fn open(path: &Path, file_size: u64) -> Parsed<Table> {
         let source = Compressed::open(path, &header, fields.len(), file_size)?;
         Table::new(fields, size, Some(count), source)
     } else {
-        let start = raw.offset_to_point_data.into();
+        let start = u64::from(raw.offset_to_point_data);
         let end = raw.evlr.map(|after| after.start_of_first_evlr).filter(|end| (start..file_size).contains(end));
-        Table::new(fields, size, Some(count), Packed::new(start, count, size, end.unwrap_or(file_size))?)
+        let end = end.unwrap_or(file_size);
+        // A writer that streams may never come back to fill in the count.
+        let is_uncounted = count == 0 && raw.evlr.is_none() && (end - start).is_multiple_of(size as u64);
+        let count = if is_uncounted { (end - start) / size as u64 } else { count };
+        Table::new(fields, size, Some(count), Packed::new(start, count, size, end)?)
     };
     table.claimed_bounds = [[raw.min_x, raw.min_y, raw.min_z], [raw.max_x, raw.max_y, raw.max_z]].into();
     table.crs = crs_of(&header);

@@ -43,7 +43,8 @@ impl<'a> Sample<'a> {
             let numbers = cells.iter().filter(|cell| is_number(cell)).count();
             let is_gappy = cells.iter().all(|cell| is_number(cell) || is_missing(cell));
             let starts_as_rows_do = cells.first().is_some_and(|cell| is_number(cell)) == is_number(rows[0][0]);
-            cells::lone_count(line).is_none() && (is_gappy || numbers >= 2 && cells.len() == width && starts_as_rows_do)
+            let fits = numbers >= 2 && cells.len() == width && (starts_as_rows_do || numbers + 1 == width);
+            cells::lone_count(line).is_none() && (is_gappy || fits)
         };
         let first_row = lines.iter().find(|(_, line)| is_row(line)).map_or(0, |&(index, _)| index);
         Ok(Some(Self { separator, preamble: text::lines(start).take(first_row).collect(), width, filled_width, rows }))
