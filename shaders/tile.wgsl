@@ -8,6 +8,9 @@
 #if POINTS
 #import parts/surface
 #endif
+#if MASKED
+#import setup/cutout
+#endif
 
 alias Counter = u32;
 
@@ -18,7 +21,11 @@ struct Bins {
 
 @group(0) @binding(BINS) var<storage, read> bins: Bins;
 @group(0) @binding(ENTRIES) var<storage, read> entries: array<u32>;
+#if MASKED
+@group(0) @binding(QUEUE) var<storage, read> queue: array<Cutout>;
+#else
 @group(0) @binding(QUEUE) var<storage, read> queue: array<Primitive>;
+#endif
 // Each key is (tie, rank).
 @group(0) @binding(KEYS) var<storage, read_write> keys: array<vec2<u32>>;
 @group(0) @binding(TALLY) var<storage, read_write> tally: Tally;
@@ -40,10 +47,23 @@ struct Pixel {
     needed_rank: u32,
 }
 
-fn compete(pixel: ptr<function, Pixel>, staged: Staged) {
+fn primitive_at(entry: u32) -> Primitive {
+#if MASKED
+    return queue[entries[entry]].triangle;
+#else
+    return queue[entries[entry]];
+#endif
+}
+
+fn compete(pixel: ptr<function, Pixel>, staged: Staged, entry: u32) {
     let offered = offer(staged, (*pixel).tile_corner, (*pixel).step, (*pixel).surface_rank);
     let held = (*pixel).key;
     if (offered.y > held.y) | ((offered.y == held.y) & (offered.x > held.x)) {
+#if MASKED
+        if !is_solid(queue[entries[entry]], (*pixel).tile_corner + (*pixel).step) {
+            return;
+        }
+#endif
         (*pixel).key = offered;
         (*pixel).needed_rank = max((*pixel).needed_rank, offered.y);
     }
@@ -55,20 +75,20 @@ fn draw_batch(pixel: ptr<function, Pixel>, thread: u32, first: u32, end: u32) {
         let count = min(end - round, SLOTS);
         workgroupBarrier();
         if thread < count {
-            slots[thread] = stage(queue[entries[round + thread]], (*pixel).tile_corner);
+            slots[thread] = stage(primitive_at(round + thread), (*pixel).tile_corner);
         }
         workgroupBarrier();
         for (var slot = 0u; slot < count; slot++) {
             if slots[slot].best_rank >= (*pixel).needed_rank {
-                compete(pixel, slots[slot]);
+                compete(pixel, slots[slot], round + slot);
             }
         }
     }
 #else
     for (var entry = first; entry < end; entry++) {
-        let staged = stage(queue[entries[entry]], (*pixel).tile_corner);
+        let staged = stage(primitive_at(entry), (*pixel).tile_corner);
         if staged.best_rank >= (*pixel).needed_rank {
-            compete(pixel, staged);
+            compete(pixel, staged, entry);
         }
     }
 #endif

@@ -19,11 +19,13 @@ use rayon::prelude::*;
 pub use workload::Workload;
 use workload::{Task, shifted};
 
+use crate::camera::Camera;
 use crate::error::{Error, Result};
 use crate::frame::Frame;
 use crate::profile::Profile;
 use crate::renderer::{Renderer, Uploaded};
 use crate::scene::Scene;
+use crate::shade::Shading;
 
 /// Untimed runs go on for this long first, so that clocks are up and buffers have grown.
 const WARM_UP: Duration = Duration::from_millis(150);
@@ -95,6 +97,10 @@ impl Workload {
                     time(runs, |run| self.draw_views(renderer, &uploaded, run))?,
                     self.digest_views(renderer, &uploaded)?,
                 ),
+                Task::Shade => (
+                    time(runs, |run| draw_shaded(renderer, &uploaded, &shifted(camera, run)))?,
+                    Digest::of(&renderer.render(&uploaded, camera)?),
+                ),
                 _ => (
                     time(runs, |run| renderer.draw(&uploaded, &shifted(camera, run)).map(drop))?,
                     Digest::of(&renderer.render(&uploaded, camera)?),
@@ -151,6 +157,11 @@ impl Workload {
         })?;
         Ok(Digest { covered: covered.into_inner(), checksum: checksum.into_inner() })
     }
+}
+
+fn draw_shaded(renderer: &Renderer, uploaded: &Uploaded, camera: &Camera) -> Result<()> {
+    std::hint::black_box(renderer.draw(uploaded, camera)?.color(&Shading::new())?);
+    Ok(())
 }
 
 /// The milliseconds of each run, after a warm-up. `work` is told the number of the run.

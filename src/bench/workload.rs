@@ -40,6 +40,8 @@ pub(super) enum Task {
     Draw,
     /// The same, of geometry that was uploaded as if for one frame.
     DrawUnprepared,
+    /// A frame of resident geometry, shaded, with the picture read back.
+    Shade,
     /// All cameras, with ids and depth read back.
     Views,
 }
@@ -64,6 +66,7 @@ const WORKLOADS: &[(&str, Content, Framing, Task)] = &[
     ("sheets-2m-inside", Content::Sheets(SHEETS_2M), Framing::Inside, Task::Draw),
     ("sheets-2m-4k", Content::Sheets(SHEETS_2M), Framing::FourK, Task::Draw),
     ("instances-10k", Content::Instances(10_000), Framing::Full, Task::Draw),
+    ("shaded-2m", Content::Sheets(SHEETS_2M), Framing::Full, Task::Shade),
     ("views-256", Content::Sheets(SHEETS_100K), Framing::Orbit, Task::Views),
     ("points-500m", Content::Points(HALF_A_BILLION, Order::Random), Framing::Full, Task::Draw),
     ("points-500m-scan", Content::Points(HALF_A_BILLION, Order::Scan), Framing::Full, Task::Draw),

@@ -7,6 +7,7 @@
 //! Clusters go through in *waves*, which bounds memory and keeps a wave's primitives in the cache.
 
 mod bands;
+mod cutouts;
 mod points;
 mod tiles;
 mod triangles;

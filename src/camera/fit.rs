@@ -13,7 +13,7 @@ use crate::scene::{Bounds, Geometry, Object, Scene};
 const FILL: f64 = 0.92;
 /// The default view, in degrees: to the right of the front, and from above.
 const AZIMUTH: f64 = 30.0;
-const ELEVATION: f64 = 22.0;
+const ELEVATION: f64 = 26.0;
 /// A scene that is thinner than this share of its second longest side is looked at more squarely.
 const FLAT: f64 = 0.3;
 /// Scenes with more vertices than this are fitted by their objects' boxes, which costs no pass over them.

@@ -1,5 +1,7 @@
 //! Packing a mesh into clusters.
 
+use std::ops::Range;
+
 use glam::Vec3;
 use rayon::prelude::*;
 
@@ -14,22 +16,25 @@ pub(crate) const CLUSTER_VERTICES: usize = 256;
 /// At up to 44 bytes each, they stay under `MAX_CHUNK_BYTES`.
 const CHUNK_TRIANGLES: usize = 4096;
 
-/// The triangles of `mesh` that can be drawn.
-pub(super) fn chunks(mesh: &MeshData, sorted: bool) -> Vec<Chunk> {
+/// The triangles of `mesh` that can be drawn, but for the runs that are `left_out`.
+pub(super) fn chunks(mesh: &MeshData, sorted: bool, left_out: &[Range<u32>]) -> Vec<Chunk> {
     let triangles = (0..mesh.triangles.len()).into_par_iter();
     if !sorted {
         let starts = triangles.step_by(CHUNK_TRIANGLES);
         let run = |start: usize| start as u32..mesh.triangles.len().min(start + CHUNK_TRIANGLES) as u32;
-        return starts.map(|start| pack(mesh, run(start))).collect();
+        return starts.map(|start| pack(mesh, left_out, run(start))).collect();
     }
     let morton = Morton::new(mesh.bounds, mesh.origin);
     let code = |triangle| morton.code(mesh.corners(triangle).into_iter().sum::<Vec3>() / 3.0);
     let mut order: Vec<u64> = triangles.map(|triangle| entry(code(triangle), triangle)).collect();
     order.par_sort_unstable();
-    order.par_chunks(CHUNK_TRIANGLES).map(|entries| pack(mesh, entries.iter().map(|&entry| entry as u32))).collect()
+    order
+        .par_chunks(CHUNK_TRIANGLES)
+        .map(|entries| pack(mesh, left_out, entries.iter().map(|&entry| entry as u32)))
+        .collect()
 }
 
-fn pack(mesh: &MeshData, triangles: impl ExactSizeIterator<Item = u32>) -> Chunk {
+fn pack(mesh: &MeshData, left_out: &[Range<u32>], triangles: impl ExactSizeIterator<Item = u32>) -> Chunk {
     let mut packer = Packer {
         mesh,
         clusters: Vec::new(),
@@ -39,7 +44,10 @@ fn pack(mesh: &MeshData, triangles: impl ExactSizeIterator<Item = u32>) -> Chunk
         indices: Vec::with_capacity(CLUSTER_TRIANGLES),
         recent: [0; RECENT_SLOTS],
     };
-    for triangle in triangles {
+    let is_left_out = |triangle: &u32| {
+        left_out.get(left_out.partition_point(|run| run.end <= *triangle)).is_some_and(|run| run.contains(triangle))
+    };
+    for triangle in triangles.filter(|triangle| !is_left_out(triangle)) {
         if mesh.skipped == 0 || mesh.corners(triangle as usize).into_iter().all(Vec3::is_finite) {
             packer.add(triangle);
         }

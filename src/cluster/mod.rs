@@ -4,12 +4,15 @@
 //! can be cut between any two of them to fit a GPU's buffers. Nothing here depends on a camera.
 
 mod cloud;
+mod cutouts;
 mod mesh;
 mod morton;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 pub(crate) use cloud::{CLUSTER_POINTS, TIERS};
+pub(crate) use cutouts::{Cutouts, StoredCutout};
 use glam::Vec3;
 pub(crate) use mesh::{CLUSTER_TRIANGLES, CLUSTER_VERTICES};
 
@@ -100,7 +103,9 @@ pub(crate) struct Part {
 
 /// A whole scene in clusters.
 pub(crate) struct Clustered {
+    /// The triangles that are solid all over.
     pub meshes: Vec<Part>,
+    pub cutouts: Arc<Cutouts>,
     /// Tiers of points, the likeliest winners first. What the earlier ones leave in a tile rules out later clusters.
     pub tiers: Vec<Vec<Part>>,
 }
@@ -108,9 +113,12 @@ pub(crate) struct Clustered {
 impl Clustered {
     /// Sorting makes clusters tight, and so frames faster, but takes as long as many frames do.
     pub fn new(catalog: &Catalog, sorted: bool) -> Self {
-        let meshes = catalog.meshes.geometries.iter();
-        let meshes = meshes
-            .map(|(mesh, instances)| Part { chunks: mesh::chunks(&mesh.0, sorted), instances: instances.clone() });
+        let mut cutouts = Cutouts::default();
+        let meshes = catalog.meshes.geometries.iter().map(|(mesh, instances)| {
+            let taken = cutouts.take_from(&mesh.0, instances);
+            Part { chunks: mesh::chunks(&mesh.0, sorted, &taken), instances: instances.clone() }
+        });
+        let meshes = meshes.collect();
 
         let mut tiers: [Vec<Part>; TIERS] = Default::default();
         for (cloud, instances) in &catalog.clouds.geometries {
@@ -120,6 +128,6 @@ impl Clustered {
                 tier.push(Part { chunks, instances: instances.clone() });
             }
         }
-        Self { meshes: meshes.collect(), tiers: tiers.into_iter().filter(|tier| !tier.is_empty()).collect() }
+        Self { meshes, cutouts: cutouts.into(), tiers: tiers.into_iter().filter(|tier| !tier.is_empty()).collect() }
     }
 }

@@ -1,5 +1,6 @@
 //! The native back end: the binning stage's bands, drawn by threads with the widest SIMD that the processor has.
 
+mod cutout;
 mod plane;
 mod tile;
 
@@ -11,10 +12,10 @@ use rayon::prelude::*;
 
 use crate::binning::{Bands, Primitive, Work, next_wave, visible_work};
 use crate::catalog::Catalog;
-use crate::cluster::Clustered;
+use crate::cluster::{Clustered, Cutouts};
 use crate::frame::Keys;
 use crate::profile::Profile;
-use crate::setup::{Splat, Triangle, View, Viewport};
+use crate::setup::{Cutout, Splat, Transform, Triangle, View, Viewport};
 
 /// The most primitives in a wave. Smaller waves cull by fresher floors, bigger ones sweep the frame less often.
 const WAVE_TRIANGLES: usize = 1 << 17;
@@ -33,6 +34,7 @@ pub(crate) struct Canvas {
     points: Plane,
     has_points: bool,
     triangles: Bands<Triangle>,
+    cutouts: Bands<Cutout>,
     splats: Bands<Splat>,
 }
 
@@ -48,6 +50,7 @@ impl Canvas {
             work.par_sort_unstable_by_key(|work| !work.best_rank);
             profile.add_time("cull", started.elapsed());
             self.draw_triangles(viewport, &work, profile);
+            self.draw_cutouts(viewport, &transforms, &clustered.cutouts, profile);
         }
         let transforms = view.transforms(&catalog.clouds.drawables);
         for tier in &clustered.tiers {
@@ -66,6 +69,15 @@ impl Canvas {
             dispatch!(level, simd => for triangle in triangles {
                 tile::draw_triangle(simd, viewport, band, triangle);
             });
+        });
+    }
+
+    fn draw_cutouts(&mut self, viewport: &Viewport, transforms: &[Transform], all: &Cutouts, profile: &mut Profile) {
+        let mut work = visible_work::<Cutout>(viewport, transforms, &all.parts);
+        work.par_sort_unstable_by_key(|work| !work.best_rank);
+        let pass = Pass { viewport, wave_size: WAVE_TRIANGLES, per_floor: TRIANGLES_PER_FLOOR, level: Level::new() };
+        pass.run(&mut self.surface, &mut self.cutouts, &work, profile, |band, cutouts| {
+            cutouts.iter().for_each(|cutout| cutout::draw_cutout(viewport, band, &all.masks, cutout));
         });
     }
 

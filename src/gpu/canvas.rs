@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::device::{Gpu, Mapping};
-use super::kernel::Kind;
+use super::kernel::{KernelId, Kind, Stage};
 use super::layout::{Job, Status, Tally};
 use super::pages::Resident;
 use super::resident::Pass;
@@ -20,7 +20,7 @@ use crate::cluster::Clustered;
 use crate::error::Result;
 use crate::frame::Keys;
 use crate::profile::Profile;
-use crate::setup::{PixelRect, Splat, Transform, Triangle, View};
+use crate::setup::{Cutout, PixelRect, Splat, Transform, Triangle, View};
 
 /// Where the clusters are that the GPU draws.
 pub(crate) enum Supply {
@@ -33,6 +33,7 @@ pub(crate) enum Supply {
 pub(crate) struct Canvas {
     pub(super) workspace: Workspace,
     triangles: Bands<Triangle>,
+    pub(super) cutouts: Bands<Cutout>,
     splats: Bands<Splat>,
     result: Outcome,
 }
@@ -98,7 +99,13 @@ impl<'a> Shot<'a> {
 impl Canvas {
     pub fn new(gpu: &Arc<Gpu>) -> Self {
         let result = Outcome::OnDevice(Vec::new(), 0);
-        Self { workspace: Workspace::new(gpu), triangles: Bands::default(), splats: Bands::default(), result }
+        Self {
+            workspace: Workspace::new(gpu),
+            triangles: Bands::default(),
+            cutouts: Bands::default(),
+            splats: Bands::default(),
+            result,
+        }
     }
 
     /// Draws a frame and waits for it. With `counts`, the shaders count and are timed, which slows them a little.
@@ -144,6 +151,8 @@ impl Canvas {
         for (layer, (kind, transforms)) in shot.layers.iter().enumerate() {
             let workspace = &mut self.workspace;
             workspace.reserve_window(*kind, window);
+            let viewport = shot.view.viewport.through(window);
+            let job = Job { viewport, has_surface: (layer > 0).into(), counts: counts.into(), ..Job::default() };
             let clustered = match supply {
                 Supply::Host(clustered) => clustered,
                 Supply::Resident(resident) => {
@@ -152,20 +161,23 @@ impl Canvas {
                         profile.direct += u64::from(status.direct);
                         profile.binned += status.queued();
                     }
+                    if *kind == Kind::Triangles {
+                        self.draw_cutouts(&job, transforms, &resident.cutouts, profile)?;
+                    }
                     continue;
                 }
             };
-            let viewport = shot.view.viewport.through(window);
-            let job = Job { viewport, has_surface: (layer > 0).into(), counts: counts.into(), ..Job::default() };
+            let kernel = KernelId(Stage::Tile, *kind);
             workspace.clear(Store::keys(*kind));
             if *kind == Kind::Triangles {
                 let work = visible_work::<Triangle>(&viewport, transforms, &clustered.meshes);
-                workspace.draw_host_binned(*kind, &job, &work, &mut self.triangles, profile)?;
+                workspace.draw_host_binned(kernel, &job, &work, &mut self.triangles, profile)?;
+                self.draw_cutouts(&job, transforms, &clustered.cutouts, profile)?;
             } else {
                 let work = visible_work::<Splat>(&viewport, transforms, clustered.tiers.par_iter().flatten());
-                workspace.draw_host_binned(*kind, &job, &work, &mut self.splats, profile)?;
+                workspace.draw_host_binned(kernel, &job, &work, &mut self.splats, profile)?;
             }
-            workspace.read(Store::Bins, size_of::<Status>(), |_| ())?;
+            self.workspace.read(Store::Bins, size_of::<Status>(), |_| ())?;
         }
         Ok(())
     }
@@ -210,7 +222,7 @@ impl Canvas {
         let passes: Vec<Vec<Pass>> = shots.iter().map(passes).collect();
         let is_simple =
             |pass: &Pass| pass.fits_one_round() && windows(pass.viewport.window, gpu.buffer_limit).len() == 1;
-        if passes[0].is_empty() || !passes.iter().flatten().all(is_simple) {
+        if passes[0].is_empty() || !resident.cutouts.parts.is_empty() || !passes.iter().flatten().all(is_simple) {
             return Ok(None);
         }
         gpu.guarded(|| {

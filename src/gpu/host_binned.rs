@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::kernel::{KernelId, Kind, Stage};
+use super::kernel::KernelId;
 use super::layout::{Job, MAX_LIST, Status};
 use super::tuning::HOST_WAVE_BYTES;
 use super::workspace::{Dispatch, Store, Workspace};
@@ -17,7 +17,7 @@ impl Workspace {
     /// Adds `work` to the keys. The GPU draws one wave while the host bins the next.
     pub fn draw_host_binned<P: Primitive>(
         &mut self,
-        kind: Kind,
+        kernel: KernelId,
         job: &Job,
         mut work: &[Work],
         bands: &mut Bands<P>,
@@ -53,7 +53,7 @@ impl Workspace {
             self.reserve(Store::Entries, entry_bytes.next_power_of_two().min(self.gpu.buffer_limit));
             self.write(Store::Queue, 0, primitives)?;
             self.write(Store::Entries, 0, entries)?;
-            self.draw_lists(kind, job, &lists.tiles)?;
+            self.draw_lists(kernel, job, &lists.tiles)?;
             self.commands.submit_throttled(&self.gpu)?;
             profile.add_time("host upload", started.elapsed());
             profile.binned += bands.count();
@@ -63,14 +63,14 @@ impl Workspace {
     }
 
     /// Runs the tile shader as often as the longest list takes.
-    fn draw_lists(&mut self, kind: Kind, job: &Job, lists: &[TileList]) -> Result<()> {
+    fn draw_lists(&mut self, kernel: KernelId, job: &Job, lists: &[TileList]) -> Result<()> {
         let tiles = job.viewport.tiles();
         let groups = [tiles.width() as u32, tiles.height() as u32];
         let longest = lists.iter().map(|list| list.count).max().unwrap_or(0);
         for drawn in (0..longest).step_by(MAX_LIST as usize) {
             let parts: Vec<TileList> = lists.iter().map(|list| list.part(drawn, MAX_LIST)).collect();
             self.write(Store::Bins, size_of::<Status>() as u64, [bytemuck::cast_slice(&parts)])?;
-            self.run(&[Dispatch { kernel: KernelId(Stage::Tile, kind), page: None, groups }]);
+            self.run(&[Dispatch { kernel, page: None, groups }]);
         }
         Ok(())
     }

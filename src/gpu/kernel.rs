@@ -37,6 +37,9 @@ pub(super) enum Stage {
     Clip,
     Bin,
     Tile,
+    /// The tile shader for triangles that have alpha masks.
+    MaskedTile,
+    Shade,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,12 +62,13 @@ impl KernelId {
             Self(Stage::Floors, _) => "floors",
             Self(Stage::Clip, _) => "clip",
             Self(Stage::Bin, _) => "bin",
-            Self(Stage::Tile, _) => "tile",
+            Self(Stage::Tile | Stage::MaskedTile, _) => "tile",
+            Self(Stage::Shade, _) => "shade",
         }
     }
 
     pub fn bindings(self) -> Vec<(Binding, Access)> {
-        use Binding::{Bins, ClipQueue, Entries, Job, Keys, Queue, Surface, Tally, Transforms};
+        use Binding::{Bins, ClipQueue, Entries, Job, Keys, Look, Masks, Picture, Queue, Surface, Tally, Transforms};
         let (read, written): (&[Binding], &[Binding]) = match self {
             Self(Stage::Begin, _) => (&[], &[Bins, Keys]),
             Self(Stage::Setup { .. }, Kind::Triangles) => (&[Transforms], &[Bins, Queue, ClipQueue, Keys]),
@@ -74,6 +78,8 @@ impl KernelId {
             Self(Stage::Bin, _) => (&[Queue], &[Bins, Entries]),
             Self(Stage::Tile, Kind::Triangles) => (&[Bins, Entries, Queue], &[Keys, Tally]),
             Self(Stage::Tile, Kind::Points) => (&[Bins, Entries, Queue, Surface], &[Keys, Tally]),
+            Self(Stage::MaskedTile, _) => (&[Bins, Entries, Queue, Masks], &[Keys, Tally]),
+            Self(Stage::Shade, _) => (&[Surface, Look], &[Picture]),
         };
         let read = read.iter().map(|&binding| (binding, Access::Read));
         let written = written.iter().map(|&binding| (binding, Access::Write));
@@ -90,6 +96,10 @@ impl KernelId {
         source.flag("POINTS", kind == Kind::Points).flag("DIRECT", stage == Stage::Setup { direct: true });
         source.flag("STAGED", slots > 0).constant("SLOTS", slots);
         source.flag("PADDED", padding > 0).constant("PADDING_VECTORS", padding);
+        source.flag("MASKED", stage == Stage::MaskedTile);
+        if stage == Stage::Shade {
+            super::shade::declare(&mut source);
+        }
         source.finish(self.name())
     }
 }
@@ -110,13 +120,15 @@ impl Kernel {
         };
         // SAFETY: without checks, a shader must keep its indices in bounds, end its loops and not divide by zero.
         // Ours index only by what the host packed into clusters, by pixels and tiles cut to the window, and by slots
-        // held against a capacity; their loops count up to those same numbers. The checks cost up to 40 % of a frame.
+        // held against a capacity; their loops count up to those same numbers. Shading indexes by the
+        // triangles that keys name, by their checked vertices, and by texels wrapped into their texture. The checks cost
+        // up to 40 % of a frame.
         let module =
             unsafe { device.create_shader_module_trusted(wgpu::ShaderModuleDescriptor { label, source }, checks) };
 
         let layout = buffer_layout(device, id.bindings().into_iter().map(|(binding, access)| (binding as u32, access)));
         let groups = [Some(&layout), Some(&gpu.page_layout)];
-        let bind_group_layouts = &groups[..if matches!(id.0, Stage::Setup { .. }) { 2 } else { 1 }];
+        let bind_group_layouts = &groups[..if matches!(id.0, Stage::Setup { .. } | Stage::Shade) { 2 } else { 1 }];
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
@@ -186,7 +198,9 @@ mod tests {
                 assert_eq!(validated(KernelId(stage, kind), 4096).entry_points.len(), 1);
             }
         }
-        assert_eq!(validated(KernelId(Stage::Clip, Kind::Triangles), 4096).entry_points.len(), 1);
+        for stage in [Stage::Clip, Stage::MaskedTile, Stage::Shade] {
+            assert_eq!(validated(KernelId(stage, Kind::Triangles), 4096).entry_points.len(), 1);
+        }
     }
 
     #[test]

@@ -82,10 +82,13 @@ pub(super) enum Binding {
     Keys,
     Surface,
     Tally,
+    Masks,
+    Look,
+    Picture,
 }
 
 impl Binding {
-    pub const NAMES: [(Self, &str); 9] = [
+    pub const NAMES: [(Self, &str); 12] = [
         (Self::Job, "JOB"),
         (Self::Transforms, "TRANSFORMS"),
         (Self::Bins, "BINS"),
@@ -95,6 +98,9 @@ impl Binding {
         (Self::Keys, "KEYS"),
         (Self::Surface, "SURFACE"),
         (Self::Tally, "TALLY"),
+        (Self::Masks, "MASKS"),
+        (Self::Look, "LOOK"),
+        (Self::Picture, "PICTURE"),
     ];
 }
 

@@ -1,13 +1,14 @@
 //! Clusters that stay on the GPU, cut into pages that each fit a binding.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use wgpu::BufferUsages;
 
 use super::commands::Commands;
 use super::device::Gpu;
 use super::layout::Draw;
-use crate::cluster::{Chunk, Cluster, Clustered, Part};
+use crate::cluster::{Chunk, Cluster, Clustered, Cutouts, Part};
 use crate::error::{Error, Result};
 
 /// Some clusters, their data, and the draws that show them.
@@ -21,6 +22,8 @@ pub(super) struct Page {
 pub(crate) struct Resident {
     pub(super) meshes: Vec<Vec<Page>>,
     pub(super) clouds: Vec<Vec<Page>>,
+    /// These stay on the host.
+    pub(super) cutouts: Arc<Cutouts>,
     /// The GPU memory that it takes.
     pub bytes: u64,
 }
@@ -33,7 +36,7 @@ impl Resident {
             uploader.next_item = 0;
             let clouds = clustered.tiers.iter().map(|tier| uploader.tier(tier)).collect::<Result<_>>()?;
             gpu.wait(uploader.commands.submit(gpu)?)?;
-            Ok(Self { meshes, clouds, bytes: uploader.bytes })
+            Ok(Self { meshes, clouds, cutouts: clustered.cutouts.clone(), bytes: uploader.bytes })
         })
     }
 }

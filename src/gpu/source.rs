@@ -8,7 +8,8 @@ use super::layout::{Binding, Draw, Job, Status, Tally, Unclipped};
 use super::tuning;
 use crate::binning::{BATCH, TileList};
 use crate::cluster::{CLUSTER_POINTS, CLUSTER_TRIANGLES, CLUSTER_VERTICES, Cluster};
-use crate::setup::{self, Edge, Footprint, Splat, Transform, Triangle, Vertex, Viewport, arithmetic, clip};
+use crate::scene::Wrap;
+use crate::setup::{self, Cutout, Edge, Footprint, Splat, Transform, Triangle, Vertex, Viewport, arithmetic, clip};
 use crate::shared::Shared;
 
 macro_rules! shader_files {
@@ -21,6 +22,7 @@ const FILES: &[(&str, &str)] = shader_files![
     "clip",
     "floors",
     "points",
+    "shade",
     "tile",
     "triangles",
     "parts/bins",
@@ -30,11 +32,18 @@ const FILES: &[(&str, &str)] = shader_files![
     "parts/surface",
     "setup/arithmetic",
     "setup/clip",
+    "setup/cutout",
     "setup/footprint",
     "setup/splat",
     "setup/triangle",
     "setup/vertex",
     "setup/view",
+    "setup/weights",
+    "setup/wrap",
+    "shade/lighting",
+    "shade/sampler",
+    "shade/scene",
+    "shade/srgb",
 ];
 
 /// A shader's text in the making.
@@ -84,7 +93,7 @@ impl Source {
         source.tuning_constants();
         source.declare::<Viewport>().declare::<Transform>().declare::<Triangle>().declare::<Splat>();
         source.declare::<Cluster>().declare::<TileList>().declare::<Job>().declare::<Status>();
-        source.declare::<Tally>().declare::<Draw>().declare::<Unclipped>();
+        source.declare::<Tally>().declare::<Draw>().declare::<Unclipped>().declare::<Cutout>();
         source
     }
 
@@ -105,6 +114,11 @@ impl Source {
             .constant("LEAST_CROSSING", clip::LEAST_CROSSING)
             .constant("FOOTPRINT_ROUNDING", Footprint::ROUNDING)
             .constant("FOOTPRINT_SNAPPING", Footprint::SNAPPING)
+            .constant("LEAST_AREA", setup::LEAST_AREA)
+            .constant("STEEPEST_WEIGHT", setup::STEEPEST_WEIGHT)
+            .constant("MASK_HEADER_WORDS", setup::MASK_HEADER_WORDS)
+            .constant("WRAP_MIRROR", Wrap::Mirror as u32)
+            .constant("WRAP_CLAMP", Wrap::Clamp as u32)
             .constant("CLUSTER_TRIANGLES", CLUSTER_TRIANGLES)
             .constant("CLUSTER_VERTICES", CLUSTER_VERTICES)
             .constant("CLUSTER_POINTS", CLUSTER_POINTS)
@@ -134,7 +148,7 @@ impl Source {
         self
     }
 
-    fn declare<T: Shared>(&mut self) -> &mut Self {
+    pub fn declare<T: Shared>(&mut self) -> &mut Self {
         let fields: String = T::FIELDS.iter().map(|(name, rust, _)| format!(" {name}: {},", wgsl_type(rust))).collect();
         _ = writeln!(self.text, "struct {} {{{fields} }}", T::NAME);
         self
@@ -209,5 +223,20 @@ mod tests {
         assert_same_layout::<Tally>(&module);
         assert_same_layout::<Draw>(&module);
         assert_same_layout::<Unclipped>(&module);
+        assert_same_layout::<Cutout>(&module);
+    }
+
+    #[test]
+    fn so_do_those_of_shading() {
+        use crate::gpu::{shade, surfaces};
+
+        let mut source = Source::new();
+        shade::declare(&mut source);
+        let module = wgsl::parse_str(&source.finish("shade")).unwrap();
+        assert_same_layout::<shade::Settings>(&module);
+        assert_same_layout::<surfaces::MeshRecord>(&module);
+        assert_same_layout::<surfaces::PaintRecord>(&module);
+        assert_same_layout::<crate::shade::lighting::Lamp>(&module);
+        assert_same_layout::<crate::shade::surface::Instance>(&module);
     }
 }

@@ -24,12 +24,16 @@ pub(super) enum Store {
     SurfaceKeys,
     PointKeys,
     Tally,
+    Masks,
+    /// The settings, the lights and the instances of a picture.
+    Look,
+    Picture,
     /// Where everything that the host reads is copied to.
     Readback,
 }
 
 impl Store {
-    const ALL: [Self; 9] = [
+    const ALL: [Self; 12] = [
         Self::Job,
         Self::Bins,
         Self::Queue,
@@ -38,6 +42,9 @@ impl Store {
         Self::SurfaceKeys,
         Self::PointKeys,
         Self::Tally,
+        Self::Masks,
+        Self::Look,
+        Self::Picture,
         Self::Readback,
     ];
 
@@ -152,6 +159,9 @@ impl Workspace {
                 Binding::Keys => (Store::keys(id.1), 0, None),
                 Binding::Surface => (Store::SurfaceKeys, 0, None),
                 Binding::Tally => (Store::Tally, 0, None),
+                Binding::Masks => (Store::Masks, 0, None),
+                Binding::Look => (Store::Look, 0, None),
+                Binding::Picture => (Store::Picture, 0, None),
             };
             let resource = wgpu::BufferBinding { buffer: &self.buffers[store as usize], offset, size };
             wgpu::BindGroupEntry { binding: binding as u32, resource: wgpu::BindingResource::Buffer(resource) }

@@ -53,6 +53,7 @@ pub struct Renderer {
 pub struct Uploaded {
     catalog: Arc<Catalog>,
     place: Place,
+    surfaces: picture::SurfaceCache,
 }
 
 enum Place {
@@ -119,7 +120,7 @@ impl Renderer {
                 Some(device) => self.place_on(device, clustered)?,
                 None => Place::Cpu(clustered),
             };
-            Ok(Uploaded { catalog, place })
+            Ok(Uploaded { catalog, place, surfaces: Default::default() })
         })
     }
 

@@ -29,17 +29,3 @@ pub(crate) enum Wrap {
     Mirror,
     Clamp,
 }
-
-impl Wrap {
-    /// The texel that shows at `index`, along a side of `count` texels.
-    #[inline]
-    pub fn texel(self, index: i32, count: u32) -> usize {
-        let count = count.cast_signed();
-        (match self {
-            _ if (0..count).contains(&index) => index,
-            Self::Repeat => index.rem_euclid(count),
-            Self::Mirror => index.rem_euclid(2 * count).min((!index).rem_euclid(2 * count)),
-            Self::Clamp => index.clamp(0, count - 1),
-        }) as usize
-    }
-}

@@ -130,11 +130,6 @@ impl MeshData {
         self.faces.as_ref().map_or(triangle as u64, |faces| faces[triangle].into())
     }
 
-    pub fn material(&self, triangle: usize) -> Option<&Material> {
-        let runs_begun = self.materials.partition_point(|&(first, _)| first as usize <= triangle);
-        self.materials[..runs_begun].last()?.1.as_ref()
-    }
-
     /// The triangles that can be drawn, placed by `transform`.
     pub fn placed_triangles(&self, transform: DAffine3) -> impl ParallelIterator<Item = [DVec3; 3]> {
         let placed = transform * DAffine3::from_translation(self.origin);

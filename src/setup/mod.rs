@@ -6,19 +6,22 @@
 
 pub(crate) mod arithmetic;
 pub(crate) mod clip;
+mod cutout;
 mod footprint;
 mod splat;
 mod triangle;
 mod vertex;
 mod view;
 mod weights;
+mod wrap;
 
+pub(crate) use cutout::{Cutout, MASK_HEADER_WORDS};
 pub(crate) use footprint::Footprint;
 pub(crate) use splat::Splat;
 pub(crate) use triangle::{Edge, Triangle};
 pub(crate) use vertex::Vertex;
 pub(crate) use view::{Drawable, PixelRect, Transform, View, Viewport};
-pub(crate) use weights::{LEAST_AREA, Uvs, Weights};
+pub(crate) use weights::{LEAST_AREA, STEEPEST_WEIGHT, Uvs, Weights};
 
 /// Vertices snap to a grid of this many bits below the pixel.
 pub(crate) const SUBPIXEL_BITS: u32 = 8;

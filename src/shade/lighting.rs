@@ -10,7 +10,7 @@ use crate::shared::shared_struct;
 
 /// A photographer's three: a warm key from the upper left, a cool fill from the right, and a rim from behind.
 const STUDIO: [Light; 3] = [
-    Light { towards: Vec3::new(-0.46, -0.58, -0.67), color: Vec3::new(0.80, 0.77, 0.72) },
+    Light { towards: Vec3::new(-0.44, -0.50, -0.75), color: Vec3::new(0.92, 0.89, 0.84) },
     Light { towards: Vec3::new(0.78, 0.10, -0.62), color: Vec3::new(0.17, 0.19, 0.23) },
     Light { towards: Vec3::new(0.62, -0.50, 0.60), color: Vec3::new(0.22, 0.24, 0.27) },
 ];

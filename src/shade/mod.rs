@@ -7,12 +7,12 @@ mod antialias;
 mod colormap;
 mod glyphs;
 mod legend;
-mod lighting;
+pub(crate) mod lighting;
 mod points;
-mod sampler;
+pub(crate) mod sampler;
 mod scale;
 mod shading;
-mod surface;
+pub(crate) mod surface;
 mod tile_load;
 
 pub(crate) use antialias::{Average, sample_offsets};

@@ -136,7 +136,7 @@ impl<'a> Shader<'a> {
             let smooth = self.normals.map_or(Vec3::ZERO, |normals| normals[number][3 * triangle + corner].unpack());
             // A file's normals need not agree with its winding.
             let normal = match smooth.dot(plane) {
-                0.0 => plane.normalize_or_zero(),
+                0.0 => unit(plane),
                 agreement => smooth * (agreement.signum() / PackedNormal::SCALE),
             };
             Vec3::from(instance.normal_rows.map(|row| Vec4::from(row).truncate().dot(normal)))
@@ -159,7 +159,7 @@ impl<'a> Shader<'a> {
             return base;
         }
         let normal = if seen.is_clockwise() { -blend(facet.normals) } else { blend(facet.normals) };
-        let color = lit(&self.lamps, base, normal / normal.length().max(LEAST_AREA));
+        let color = lit(&self.lamps, base, unit(normal));
         match self.style {
             Style::Wireframe => color * (1.0 - WIRE_DARKNESS * wire_coverage(seen.edge_distance())),
             _ => color,
@@ -173,6 +173,11 @@ fn plane_normal([a, b, c]: [Vec3; 3]) -> Vec3 {
     let (to_b, to_c) = (b - a, c - a);
     let scale = reciprocal(to_b.abs().max(to_c.abs()).max_element().max(LEAST_AREA));
     (to_b * scale).cross(to_c * scale)
+}
+
+#[inline]
+fn unit(direction: Vec3) -> Vec3 {
+    direction / direction.length().max(LEAST_AREA)
 }
 
 #[inline]

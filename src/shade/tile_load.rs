@@ -9,7 +9,7 @@ use crate::appearance::srgb;
 use crate::binning::{Bands, Primitive, Work, next_wave, visible_work};
 use crate::cluster::Clustered;
 use crate::frame::Frame;
-use crate::setup::{Splat, TILE, Triangle, Viewport};
+use crate::setup::{Cutout, Splat, TILE, Triangle, Viewport};
 
 /// Bounds the memory of the primitives that are counted at once: each counts for every band that it may touch.
 const WAVE: usize = 1 << 21;
@@ -42,6 +42,7 @@ fn loads(Frame { catalog, view, .. }: &Frame) -> Vec<u32> {
     let mut loads = vec![0; viewport.tiles().area()];
     let transforms = view.transforms(&catalog.meshes.drawables);
     count::<Triangle>(viewport, &visible_work::<Triangle>(viewport, &transforms, &clustered.meshes), &mut loads);
+    count::<Cutout>(viewport, &visible_work::<Cutout>(viewport, &transforms, &clustered.cutouts.parts), &mut loads);
     let transforms = view.transforms(&catalog.clouds.drawables);
     for tier in &clustered.tiers {
         count::<Splat>(viewport, &visible_work::<Splat>(viewport, &transforms, tier), &mut loads);

@@ -1,0 +1,28 @@
+//! Drawing masked triangles into a band's tiles. `shaders/tile.wgsl` does the same on the GPU, with `MASKED` set.
+
+use super::plane::{Band, SIDE};
+use crate::binning::Primitive;
+use crate::setup::{Cutout, PixelRect, TILE, Viewport, key};
+
+/// Draws a cutout pixel by pixel, and looks at its mask only where it would win. It raises no floor: whatever lies
+/// behind it may show through.
+pub(super) fn draw_cutout(viewport: &Viewport, band: &mut Band, masks: &[u32], cutout: &Cutout) {
+    let (triangle, edges) = (&cutout.triangle, cutout.triangle.edges());
+    let in_band = triangle.pixels().intersect(band.pixels);
+    for column in cutout.columns(viewport, band.pixels) {
+        if viewport.rank(triangle.nearest) < band.floors[column] {
+            continue;
+        }
+        let (tile, left) = (&mut band.tiles[column], column as i32 * TILE);
+        let pixels = in_band.intersect(PixelRect { left, right: left + TILE - 1, ..in_band });
+        for y in pixels.top..=pixels.bottom {
+            let (ranks, ties) = (&mut tile.ranks[y as usize % SIDE], &mut tile.ties[y as usize % SIDE]);
+            for x in (pixels.left..=pixels.right).filter(|&x| edges.iter().all(|edge| edge.exact(x, y) >= 0)) {
+                let (rank, lane) = (viewport.rank(triangle.nearness(x, y)), x as usize % SIDE);
+                if key(rank, triangle.tie) > key(ranks[lane], ties[lane]) && cutout.is_solid(viewport, masks, x, y) {
+                    (ranks[lane], ties[lane]) = (rank, triangle.tie);
+                }
+            }
+        }
+    }
+}
