@@ -16,7 +16,7 @@ fn add_to_tile(slot: u32, primitive: Primitive, tile: vec2<i32>) {
     }
     // Which primitives the floor keeps out depends on timing. They would all lose, so the picture does not.
     let index = tile_index(tile);
-    let floor = atomicLoad(&bins.tiles[index].floor);
+    let floor = floor_of(index);
     if staged.best_rank < floor {
         return;
     }

@@ -16,14 +16,12 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
         var polygon: Polygon;
         let winding = clip_triangle(transform, array(unclipped.a, unclipped.b, unclipped.c), &polygon);
         for (var i = 2u; i < polygon.count; i++) {
-            let piece = triangle_between(
-                clipped_vertex(polygon.corners[0]),
-                clipped_vertex(polygon.corners[i - 1u]),
-                clipped_vertex(polygon.corners[i]),
-                unclipped.tie,
-                transform.culled_sign * winding,
-            );
-            if piece.tie != 0u && !is_empty(pixels_of(piece)) {
+            let a = clipped_vertex(polygon.corners[0]);
+            let b = clipped_vertex(polygon.corners[i - 1u]);
+            let c = clipped_vertex(polygon.corners[i]);
+            let area = area_of(a, b, c);
+            let piece = triangle_between(a, b, c, area, unclipped.tie);
+            if !is_culled(area, transform.culled_sign * winding) && !is_empty(pixels_of(piece)) {
                 enqueue(piece, pixels_of(piece));
             }
         }

@@ -3,78 +3,92 @@
 // Small splats are drawn right here, with atomics. Otherwise they go to the bins, as triangles do.
 
 #import parts/clusters
-#import parts/queue
-#import parts/surface
-
-@group(1) @binding(2) var<storage, read> vectors: array<vec4<u32>>;
-#if DIRECT
-@group(0) @binding(KEYS) var<storage, read_write> keys: array<atomic<u64>>;
-#endif
-
-const THREAD_POINTS = CLUSTER_POINTS / GROUP;
-
-fn tie_of(item: Item, cluster: Cluster, point: u32) -> u32 {
-    var index = cluster.first_index + point;
-    if cluster.first_index == LISTED {
-        index = vectors[cluster.first_word / 4u + cluster.count + point / 4u][point % 4u];
-    }
-    return transforms[item.drawable].first_tie - index;
-}
+#import parts/four_points
+#import setup/splat
 
 #if DIRECT
-fn plot(item: Item, cluster: Cluster, point: u32, splat: Splat, pixel: vec2<i32>) {
-    let index = pixel_index(pixel);
-    // Most points lose. A look costs less than an atomic, and spares a loser from fetching its index.
-    if splat.rank >= u32(atomicLoad(&keys[index]) >> 32u) && splat.surface_rank >= surface_rank_at(index) {
-        atomicMax(&keys[index], (u64(splat.rank) << 32u) | u64(tie_of(item, cluster, point)));
+#import parts/plot
+
+@group(0) @binding(TALLY) var<storage, read_write> tally: Tally;
+
+// The offer of a splat of one pixel, unless every pixel of its tile already holds better.
+fn offer_of(splat: Splat) -> Offer {
+    let pixel = splat_pixels(splat).xy;
+    let tile = select(0, tile_index(tiles_of(pixel.xyxy).xy), splat.tie != 0u);
+    var offer = offer_at(splat, pixel);
+    offer.key = select(offer.key, u64(0), splat.rank < floor_of(tile));
+    return offer;
+}
+
+// Neighbours in a scan mostly share a pixel. Settling that here spares the atomics, which would queue up on it.
+fn merge(earlier: ptr<function, Offer>, later: ptr<function, Offer>) {
+    if (*earlier).index == (*later).index {
+        (*later).key = max((*earlier).key, (*later).key);
+        (*earlier).key = u64(0);
     }
 }
-#endif
 
-fn draw(item: Item, cluster: Cluster, point: u32, words: vec4<u32>) {
-    var splat = splat_of(transforms[item.drawable].rows, words);
-    if splat.tie == 0u || point >= cluster.count {
+fn draw(first: Splat, second: Splat, third: Splat, fourth: Splat) {
+    if job.counts != 0u {
+        let ties = vec4(first.tie, second.tie, third.tie, fourth.tie);
+        atomicAdd(&tally.direct, dot(min(ties, vec4(1u)), vec4(1u)));
+    }
+    if job.viewport.point_size > 1 {
+        plot_square(first);
+        plot_square(second);
+        plot_square(third);
+        plot_square(fourth);
         return;
     }
-#if DIRECT
-    if job.viewport.point_size == 1 {
-        plot(item, cluster, point, splat, splat_pixels(splat).xy);
-    } else {
-        let pixels = pixels_of(splat);
-        for (var y = pixels.y; y <= pixels.w; y++) {
-            for (var x = pixels.x; x <= pixels.z; x++) {
-                plot(item, cluster, point, splat, vec2(x, y));
-            }
-        }
-    }
-    if job.counts != 0u {
-        atomicAdd(&bins.status.direct, 1u);
-    }
+    var a = offer_of(first);
+    var b = offer_of(second);
+    var c = offer_of(third);
+    var d = offer_of(fourth);
+    merge(&a, &b);
+    merge(&b, &c);
+    merge(&c, &d);
+    plot(a);
+    plot(b);
+    plot(c);
+    plot(d);
+}
 #else
-    splat.tie = tie_of(item, cluster, point);
-    enqueue(splat, pixels_of(splat));
-#endif
+#import parts/queue
+
+fn send_to_bins(splat: Splat) {
+    if splat.tie != 0u {
+        enqueue(splat, pixels_of(splat));
+    }
 }
 
-fn fetch(cluster: Cluster, point: u32) -> vec4<u32> {
-    return vectors[cluster.first_word / 4u + min(point, cluster.count - 1u)];
+fn draw(first: Splat, second: Splat, third: Splat, fourth: Splat) {
+    send_to_bins(first);
+    send_to_bins(second);
+    send_to_bins(third);
+    send_to_bins(fourth);
 }
+#endif
 
 @compute @workgroup_size(GROUP)
-fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    const_assert THREAD_POINTS == 4u;
-    let turns = choose_items(group.x, thread);
+fn main(
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(num_workgroups) groups: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let turns = choose_items(group.x, groups.x, thread);
     for (var turn = 0u; turn < turns; turn++) {
-        let item = chosen[turn];
-        let cluster = clusters[item.cluster];
-        // All four loads start before any is needed. It takes that many in flight to keep memory busy.
-        let points = thread + vec4(0u, 1u, 2u, 3u) * GROUP;
-        let words = array(
-            fetch(cluster, points[0]), fetch(cluster, points[1]), fetch(cluster, points[2]), fetch(cluster, points[3]),
+        let cluster = chosen[turn];
+        if 4u * thread >= primitive_count(cluster) {
+            continue;
+        }
+        let points = fetch_four(cluster.first_word, primitive_count(cluster), cluster.first_index, thread);
+        let rows = transforms[cluster.drawable].rows;
+        let ties = select(vec4(0u), transforms[cluster.drawable].first_tie - points.indices, points.exist);
+        draw(
+            splat_of(rows, points.words[0], ties[0]),
+            splat_of(rows, points.words[1], ties[1]),
+            splat_of(rows, points.words[2], ties[2]),
+            splat_of(rows, points.words[3], ties[3]),
         );
-        draw(item, cluster, points[0], words[0]);
-        draw(item, cluster, points[1], words[1]);
-        draw(item, cluster, points[2], words[2]);
-        draw(item, cluster, points[3], words[3]);
     }
 }

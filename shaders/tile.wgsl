@@ -4,6 +4,7 @@
 // that the user allows: with none, every thread reads every primitive from storage and prepares it for itself. With
 // some, a thread prepares one primitive for all, in as many rounds as a batch needs to pass through SLOTS slots.
 
+#import parts/bins
 #import parts/primitive
 #if POINTS
 #import parts/surface
@@ -12,14 +13,6 @@
 #import setup/cutout
 #endif
 
-alias Counter = u32;
-
-struct Bins {
-    status: Status,
-    tiles: array<TileList>,
-}
-
-@group(0) @binding(BINS) var<storage, read> bins: Bins;
 @group(0) @binding(ENTRIES) var<storage, read> entries: array<u32>;
 #if MASKED
 @group(0) @binding(QUEUE) var<storage, read> queue: array<Cutout>;

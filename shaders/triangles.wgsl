@@ -13,139 +13,240 @@
 @group(0) @binding(KEYS) var<storage, read_write> keys: array<atomic<u64>>;
 #endif
 
-var<workgroup> vertices: array<Vertex, CLUSTER_VERTICES>;
-// The corners of a triangle in three bytes and its number in the fourth. Those for teams fill it from the back.
-var<workgroup> survivors: array<u32, CLUSTER_TRIANGLES>;
-// For each chosen cluster, how many survivors go to single threads and how many to teams.
-var<workgroup> survivor_counts: array<array<atomic<u32>, 2>, MAX_GROUP_ITEMS>;
+// A triangle whose box holds a pixel centre.
+struct Survivor {
+    // Three vertex numbers in a byte each, and the flag IS_SMALL.
+    corners: u32,
+    tie: u32,
+}
 
+const IS_SMALL = 1u << 24u;
 const TEAM = u32(TEAM_WIDTH * TEAM_HEIGHT);
 
-fn stored_position(cluster: Cluster, vertex: u32) -> vec3<f32> {
+var<workgroup> vertices: array<Vertex, CLUSTER_VERTICES>;
+// Those for single threads fill it from the front, and those for teams from the back.
+var<workgroup> survivors: array<Survivor, CLUSTER_TRIANGLES>;
+var<workgroup> solo_count: atomic<u32>;
+var<workgroup> team_count: atomic<u32>;
+
+// One thread's part of a cluster: a vertex and a triangle.
+struct Share {
+    position: vec3<f32>,
+    corners: u32,
+    index: u32,
+}
+
+fn stored_position(cluster: Chosen, vertex: u32) -> vec3<f32> {
     let x = cluster.first_word + vertex;
-    return bitcast<vec3<f32>>(vec3(words[x], words[x + cluster.vertices], words[x + 2u * cluster.vertices]));
+    let vertex_count = cluster.counts >> 16u;
+    return bitcast<vec3<f32>>(vec3(words[x], words[x + vertex_count], words[x + 2u * vertex_count]));
+}
+
+fn fetch(cluster: Chosen, thread: u32) -> Share {
+    let vertex_count = cluster.counts >> 16u;
+    let triangle = cluster.first_word + 3u * vertex_count + min(thread, primitive_count(cluster) - 1u);
+    var index = cluster.first_index + thread;
+    if cluster.first_index == LISTED {
+        index = words[triangle + primitive_count(cluster)];
+    }
+    return Share(stored_position(cluster, min(thread, vertex_count - 1u)), words[triangle], index);
 }
 
 fn unpack_corners(packed: u32) -> vec3<u32> {
     return (vec3(packed) >> vec3(0u, 8u, 16u)) & vec3(0xFFu);
 }
 
-fn tie_of(item: Item, cluster: Cluster, triangle: u32) -> u32 {
-    var index = cluster.first_index + triangle;
-    if cluster.first_index == LISTED {
-        index = words[cluster.first_word + 3u * cluster.vertices + cluster.count + triangle];
+fn send_to_clipper(cluster: Chosen, corners: vec3<u32>, tie: u32) {
+    let slot = atomicAdd(&bins.status.unclipped, 1u);
+    if slot < job.clip_capacity {
+        clip_queue[slot] = Unclipped(
+            stored_position(cluster, corners[0]), tie,
+            stored_position(cluster, corners[1]), cluster.drawable,
+            stored_position(cluster, corners[2]), 0u,
+        );
     }
-    return transforms[item.drawable].first_tie - index;
-}
-
-fn is_drawn_directly(pixels: vec4<i32>) -> bool {
-    return all(size_of(pixels) <= vec2(DIRECT_SIDE));
 }
 
 // Sends one triangle to the clipper, to the survivors, or nowhere.
-fn sift(turn: u32, cluster: Cluster, triangle: u32, packed: u32) {
-    let corners = unpack_corners(packed);
+fn sift(cluster: Chosen, share: Share) {
+    let tie = transforms[cluster.drawable].first_tie - share.index;
+    let corners = unpack_corners(share.corners);
     let x = vec3(vertices[corners[0]].x, vertices[corners[1]].x, vertices[corners[2]].x);
     let y = vec3(vertices[corners[0]].y, vertices[corners[1]].y, vertices[corners[2]].y);
-    if any(x == vec3(OUTSIDE)) {
+    if min(x[0], min(x[1], x[2])) == OUTSIDE {
         let beyond = select(vec3(0), y, x == vec3(OUTSIDE));
         if (beyond[0] & beyond[1] & beyond[2]) == 0 {
-            let slot = atomicAdd(&bins.status.unclipped, 1u);
-            if slot < job.clip_capacity {
-                let item = chosen[turn];
-                clip_queue[slot] = Unclipped(
-                    stored_position(cluster, corners[0]), tie_of(item, cluster, triangle),
-                    stored_position(cluster, corners[1]), item.drawable,
-                    stored_position(cluster, corners[2]), 0u,
-                );
-            }
+            send_to_clipper(cluster, corners, tie);
         }
         return;
     }
-    let pixels = in_window(pixels_around(x, y));
-    if is_empty(pixels) {
+    let pixels = pixels_around(x, y);
+    if is_empty(in_window(pixels)) {
         return;
     }
     let size = size_of(pixels);
-    let survivor = packed | (triangle << 24u);
-    if size.x * size.y > SOLO_PIXELS && is_drawn_directly(pixels) {
-        survivors[CLUSTER_TRIANGLES - 1u - atomicAdd(&survivor_counts[turn][1], 1u)] = survivor;
-    } else {
-        survivors[atomicAdd(&survivor_counts[turn][0], 1u)] = survivor;
+    let is_small = max(size.x, size.y) <= DIRECT_SIDE;
+    let survivor = Survivor(share.corners | select(0u, IS_SMALL, is_small), tie);
+#if DIRECT
+    if is_small && size.x * size.y > SOLO_PIXELS {
+        survivors[CLUSTER_TRIANGLES - 1u - atomicAdd(&team_count, 1u)] = survivor;
+        return;
     }
+#endif
+    survivors[atomicAdd(&solo_count, 1u)] = survivor;
 }
 
 #if DIRECT
-// Draws the pixels of a triangle's box that are `first` from its corner, and then every `stride`.
-fn draw_directly(triangle: Triangle, pixels: vec4<i32>, first: vec2<i32>, stride: vec2<i32>) {
-    let edges = edges_at(triangle, pixels.xy);
-    let slope = slope_at(triangle, pixels.xy);
-    let size = size_of(pixels);
-    let corner = pixel_index(pixels.xy);
-    for (var y = first.y; y < size.y; y += stride.y) {
-        var values = edges.at + edges.step_x * first.x + edges.step_y * y;
-        for (var x = first.x; x < size.x; x += stride.x) {
+// Draws the pixels of a small triangle's box that are `first` from its corner, and then every `stride`.
+fn draw_directly(triangle: Triangle, first: vec2<i32>, stride: vec2<i32>) {
+    let pixels = pixels_of(triangle);
+    let start = pixels.xy + first;
+    let edges = small_edges_at(triangle, start);
+    let slope = slope_at(triangle, start);
+    let last = vec2<f32>(pixels.zw - start);
+    var row_values = edges.at;
+    var row_index = pixel_index(start);
+#if SPANS
+    // Each edge crosses a row at `crossing + y * drift` pixels. Those that rise to the right open the row's span, and
+    // those that fall close it. This only narrows the search: the integers still decide.
+    let per_step = -1.0 / vec3<f32>(edges.step_x);
+    let crossing = vec3<f32>(edges.at) * per_step;
+    let drift = vec3<f32>(edges.step_y) * per_step;
+    let opens = edges.step_x > vec3(0);
+    let closes = edges.step_x < vec3(0);
+    let open_at = select(vec3(-64.0), crossing - 0.125, opens);
+    let open_drift = select(vec3(0.0), drift, opens);
+    let close_at = select(vec3(64.0), crossing + 0.125, closes);
+    let close_drift = select(vec3(0.0), drift, closes);
+    for (var y = 0.0; y <= last.y; y += f32(stride.y)) {
+        let lefts = open_at + y * open_drift;
+        let rights = close_at + y * close_drift;
+        let left = ceil(min(max(max(lefts.x, lefts.y), max(lefts.z, -f32(first.x))), 64.0)) + f32(first.x);
+        let right = min(min(rights.x, rights.y), min(rights.z, last.x));
+        var values = row_values + edges.step_x * i32(left);
+        var index = row_index + i32(left);
+        for (var x = left; x <= right; x += f32(stride.x)) {
             if is_inside(values) {
-                let key = (u64(rank_on(slope, vec2(x, y))) << 32u) | u64(triangle.tie);
-                atomicMax(&keys[corner + y * size_of(job.viewport.window).x + x], key);
+                atomicMax(&keys[index], (u64(rank_on(slope, vec2(x, y))) << 32u) | u64(triangle.tie));
             }
             values += edges.step_x * stride.x;
+            index += stride.x;
         }
+        row_values += edges.step_y * stride.y;
+        row_index += size_of(job.viewport.window).x * stride.y;
     }
+#else
+#if MASKS
+    for (var y = 0.0; y <= last.y; y += f32(stride.y)) {
+        var values = row_values;
+        var covered = 0u;
+        var bit = 1u;
+        for (var x = 0.0; x <= last.x; x += f32(stride.x)) {
+            covered |= select(0u, bit, is_inside(values));
+            bit <<= u32(stride.x);
+            values += edges.step_x * stride.x;
+        }
+        while covered != 0u {
+            let x = firstLeadingBit(covered);
+            covered ^= 1u << x;
+            atomicMax(&keys[row_index + i32(x)], (u64(rank_on(slope, vec2(f32(x), y))) << 32u) | u64(triangle.tie));
+        }
+        row_values += edges.step_y * stride.y;
+        row_index += size_of(job.viewport.window).x * stride.y;
+    }
+#else
+    for (var y = 0.0; y <= last.y; y += f32(stride.y)) {
+        var values = row_values;
+        var index = row_index;
+        for (var x = 0.0; x <= last.x; x += f32(stride.x)) {
+            if is_inside(values) {
+                let key = (u64(rank_on(slope, vec2(x, y))) << 32u) | u64(triangle.tie);
+#if NO_ATOMIC
+                if u32(key >> 32u) == job.viewport.zero { atomicMax(&keys[index], key); }
+#else
+                atomicMax(&keys[index], key);
+#endif
+            }
+            values += edges.step_x * stride.x;
+            index += stride.x;
+        }
+        row_values += edges.step_y * stride.y;
+        row_index += size_of(job.viewport.window).x * stride.y;
+    }
+#endif
+#endif
 }
 #endif
 
 // Task numbers go first to the members of teams, and then to single threads.
-fn finish(item: Item, cluster: Cluster, task: u32, team_tasks: u32) {
+fn finish(task: u32, team_tasks: u32, culled_sign: i32) {
     let in_team = task < team_tasks;
     let survivor = survivors[select(task - team_tasks, CLUSTER_TRIANGLES - 1u - task / TEAM, in_team)];
-    let corners = unpack_corners(survivor);
-    let triangle = triangle_between(
-        vertices[corners[0]], vertices[corners[1]], vertices[corners[2]],
-        tie_of(item, cluster, survivor >> 24u), transforms[item.drawable].culled_sign,
-    );
-    if triangle.tie == 0u {
-        return;
-    }
-    let pixels = pixels_of(triangle);
+    let corners = unpack_corners(survivor.corners);
+    let a = vertices[corners[0]];
+    let b = vertices[corners[1]];
+    let c = vertices[corners[2]];
 #if DIRECT
-    if is_drawn_directly(pixels) {
-        let member = select(0u, task % TEAM, in_team);
-        let first = vec2<i32>(vec2(member % u32(TEAM_WIDTH), member / u32(TEAM_WIDTH)));
-        draw_directly(triangle, pixels, first, select(vec2(1), vec2(TEAM_WIDTH, TEAM_HEIGHT), in_team));
-        if job.counts != 0u && member == 0u {
-            atomicAdd(&bins.status.direct, 1u);
+    if (survivor.corners & IS_SMALL) != 0u {
+        let area = f32(wrapped_area(a, b, c));
+        if !is_culled(area, culled_sign) {
+            let member = select(0u, task % TEAM, in_team);
+            let first = vec2<i32>(vec2(member % u32(TEAM_WIDTH), member / u32(TEAM_WIDTH)));
+            let stride = select(vec2(1), vec2(TEAM_WIDTH, TEAM_HEIGHT), in_team);
+            draw_directly(triangle_between(a, b, c, area, survivor.tie), first, stride);
+            if job.counts != 0u && member == 0u {
+                atomicAdd(&bins.status.direct, 1u);
+            }
         }
         return;
     }
 #endif
-    enqueue(triangle, pixels);
+    let area = area_of(a, b, c);
+    if !is_culled(area, culled_sign) {
+        let triangle = triangle_between(a, b, c, area, survivor.tie);
+        enqueue(triangle, pixels_of(triangle));
+    }
 }
 
 @compute @workgroup_size(CLUSTER_TRIANGLES)
-fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    if thread < 2u * MAX_GROUP_ITEMS {
-        atomicStore(&survivor_counts[thread / 2u][thread % 2u], 0u);
+fn main(
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(num_workgroups) groups: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    const_assert CLUSTER_VERTICES == CLUSTER_TRIANGLES;
+    let turns = choose_items(group.x, groups.x, thread);
+    if turns == 0u {
+        return;
     }
-    let turns = choose_items(group.x, thread);
+    var next = fetch(chosen[0], thread);
     for (var turn = 0u; turn < turns; turn++) {
-        let item = chosen[turn];
-        let cluster = clusters[item.cluster];
-        let packed = words[cluster.first_word + 3u * cluster.vertices + min(thread, cluster.count - 1u)];
-        for (var vertex = thread; vertex < cluster.vertices; vertex += CLUSTER_TRIANGLES) {
-            vertices[vertex] = vertex_at(apply(transforms[item.drawable].rows, stored_position(cluster, vertex)));
+        let cluster = chosen[turn];
+        let share = next;
+        // The next cluster is on its way from memory while this one is drawn.
+        next = fetch(chosen[min(turn + 1u, turns - 1u)], thread);
+        if thread < (cluster.counts >> 16u) {
+            vertices[thread] = vertex_at(apply(transforms[cluster.drawable].rows, share.position));
+        }
+        if thread == 0u {
+            atomicStore(&solo_count, 0u);
+            atomicStore(&team_count, 0u);
         }
         workgroupBarrier();
 
-        if thread < cluster.count {
-            sift(turn, cluster, thread, packed);
+        if thread < primitive_count(cluster) {
+            sift(cluster, share);
         }
         workgroupBarrier();
 
-        let team_tasks = TEAM * atomicLoad(&survivor_counts[turn][1]);
-        let tasks = team_tasks + atomicLoad(&survivor_counts[turn][0]);
+        let team_tasks = TEAM * atomicLoad(&team_count);
+#if NO_FINISH
+        let tasks = (team_tasks + atomicLoad(&solo_count)) & job.viewport.zero;
+#else
+        let tasks = team_tasks + atomicLoad(&solo_count);
+#endif
         for (var task = thread; task < tasks; task += CLUSTER_TRIANGLES) {
-            finish(item, cluster, task, team_tasks);
+            finish(task, team_tasks, transforms[cluster.drawable].culled_sign);
         }
         workgroupBarrier();
     }

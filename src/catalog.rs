@@ -1,13 +1,13 @@
 //! A scene's primitives, numbered for drawing.
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3, Vec2, Vec3};
 use rayon::prelude::*;
 
 use crate::appearance::Appearance;
 use crate::camera::Camera;
 use crate::error::{Error, Result};
-use crate::scene::{Bounds, Cloud, Geometry, Mesh, Object, Point, Scene, ValueType, value};
-use crate::setup::{Drawable, Footprint, Transform, View, Viewport};
+use crate::scene::{Bounds, Cloud, Geometry, Mesh, Point, Scene, ValueType, sampled_bounds, value};
+use crate::setup::{Drawable, Footprint, PIXEL, Transform, View, Viewport};
 
 /// The most triangles, and the most points, that a scene can hold, instances included: a tie must not be 0.
 pub(crate) const MAX_PRIMITIVES: u64 = u32::MAX as u64;
@@ -20,8 +20,10 @@ pub(crate) struct Catalog {
     pub clouds: Layer<Cloud>,
     /// The type that the values of all `clouds` have.
     pub value_type: ValueType,
-    /// A box around everything, if it has been measured.
-    pub bounds: Bounds,
+    /// A box around the meshes.
+    mesh_bounds: Bounds,
+    /// About where everything is. A sample stands for each cloud, as measuring one takes half as long as drawing it.
+    rough_bounds: Bounds,
     pub appearance: Appearance,
 }
 
@@ -50,26 +52,62 @@ impl Catalog {
             Geometry::Mesh(_) => None,
         })?;
         let value_type = make_comparable(&mut clouds.geometries);
-        let bounds = scene.objects.iter().map(Object::loose_bounds).fold(Bounds::EMPTY, Bounds::union);
-        Ok(Self { scene: scene.clone(), meshes, clouds, value_type, bounds, appearance: Appearance::default() })
-    }
-
-    /// The footprint of each instance of a mesh that is in view.
-    pub fn mesh_footprints(&self, viewport: &Viewport, transforms: &[Transform]) -> impl Iterator<Item = Footprint> {
-        self.meshes.geometries.iter().flat_map(move |(mesh, instances)| {
-            let (centre, half_size) =
-                ((mesh.0.bounds.centre() - mesh.0.origin).as_vec3(), mesh.0.bounds.size().as_vec3() / 2.0);
-            instances
-                .iter()
-                .filter_map(move |&i| Footprint::of(viewport, &transforms[i as usize], centre, half_size, 0))
+        let (mut mesh_bounds, mut rough_bounds) = (Bounds::EMPTY, Bounds::EMPTY);
+        for &object in &meshes.objects {
+            mesh_bounds = mesh_bounds.union(scene.objects[object].loose_bounds());
+        }
+        for (cloud, instances) in &clouds.geometries {
+            let sampled = sampled_bounds(&cloud.0.points, DVec3::ZERO);
+            let placed =
+                instances.iter().map(|&instance| sampled.transformed(&clouds.drawables[instance as usize].placement));
+            rough_bounds = placed.fold(rough_bounds, Bounds::union);
+        }
+        let rough_bounds = rough_bounds.union(mesh_bounds);
+        Ok(Self {
+            scene: scene.clone(),
+            meshes,
+            clouds,
+            value_type,
+            mesh_bounds,
+            rough_bounds,
+            appearance: Appearance::default(),
         })
     }
 
-    pub fn view(&self, camera: &Camera) -> View {
-        let bounds = self.bounds.transformed(&camera.world_to_camera);
-        let reach = if bounds.is_empty() { DVec3::ONE } else { bounds.min.abs().max(bounds.max.abs()) };
-        View::new(camera, self.scene.rules, self.value_type, reach.max_element())
+    /// The footprint of all the meshes, if any of it is in view.
+    pub fn footprint(&self, view: &View) -> Option<Footprint> {
+        let centred = Drawable { placement: DAffine3::from_translation(self.mesh_bounds.centre()), first_ordinal: 0 };
+        Footprint::of(
+            &view.viewport,
+            &view.transform(&centred),
+            Vec3::ZERO,
+            self.mesh_bounds.size().as_vec3() * 0.501,
+            0,
+        )
     }
+
+    /// About how many pixels the longest side of any triangle's box can be, for meshes within `footprint`.
+    pub fn widest_triangle(&self, viewport: &Viewport, transforms: &[Transform], footprint: &Footprint) -> f32 {
+        let half_frame = Vec2::from(viewport.centre.map(|subpixels| subpixels as f32));
+        let on_screen = |size: Vec3, transform: &Transform| {
+            let size = Vec3::from(transform.rows.map(|row| Vec3::from_slice(&row).abs().dot(size)));
+            let foreshortened = (size.truncate() + half_frame * size.z) / footprint.least_depth;
+            (if viewport.perspective != 0 { foreshortened } else { size.truncate() }).max_element() / PIXEL as f32
+        };
+        let instances =
+            self.meshes.geometries.iter().flat_map(|(mesh, instances)| instances.iter().map(move |&i| (mesh, i)));
+        instances.map(|(mesh, i)| on_screen(mesh.0.largest_triangle, &transforms[i as usize])).fold(0.0, f32::max)
+    }
+
+    pub fn view(&self, camera: &Camera) -> View {
+        View::new(camera, self.scene.rules, self.value_type, reach(self.rough_bounds, camera))
+    }
+}
+
+/// About how far from the camera the farthest part of `bounds` is.
+pub(crate) fn reach(bounds: Bounds, camera: &Camera) -> f64 {
+    let seen = bounds.transformed(&camera.world_to_camera);
+    if seen.is_empty() { 1.0 } else { seen.min.abs().max(seen.max.abs()).max_element() }
 }
 
 impl<G: Clone> Layer<G> {

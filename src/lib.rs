@@ -36,7 +36,7 @@ pub use gpu::DeviceInfo;
 pub use grid::{Grid, GridFormat, GridOptions, GridStyle, Reduce, Returns};
 pub use options::{Backend, Binner, Options};
 pub use profile::{Profile, StageTime};
-pub use renderer::{DeviceReport, Drawn, Renderer, Uploaded, devices};
+pub use renderer::{DeviceReport, Drawn, Renderer, Selection, Stream, Uploaded, devices};
 pub use scene::{Cloud, Cull, Mesh, Object, Point, PointRule, Scene, ValueType};
 pub use select::Rect;
 #[cfg(feature = "formats")]

@@ -47,3 +47,12 @@ impl Profile {
         }
     }
 }
+
+/// What a GPU frame does besides drawing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Probe {
+    Nothing,
+    Time,
+    /// Counting takes atomics, which would spoil the times.
+    Count,
+}

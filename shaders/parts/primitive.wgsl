@@ -50,7 +50,7 @@ struct Staged {
     step_y: vec3<i32>,
     farthest: f32,
     gradient: vec2<f32>,
-    offset: vec2<i32>,
+    offset: vec2<f32>,
 }
 
 // The pixels of the window that a primitive can touch.
@@ -81,7 +81,7 @@ fn touches_tile(staged: Staged) -> bool {
 fn assured_rank(staged: Staged) -> u32 {
     let covers = is_inside(staged.edges + (min(staged.step_x, vec3(0)) + min(staged.step_y, vec3(0))) * (TILE - 1));
     let slope = slope_of(staged);
-    return select(0u, rank_on(slope, TILE - 1 - uphill(slope)), covers);
+    return select(0u, rank_on(slope, f32(TILE - 1) - uphill(slope)), covers);
 }
 
 // The key, as (tie, rank), that a primitive offers the pixel at `step` from the tile's corner, or 0.
@@ -89,6 +89,6 @@ fn offer(staged: Staged, tile_corner: vec2<i32>, step: vec2<i32>, surface_rank: 
     if !is_inside(staged.edges + staged.step_x * step.x + staged.step_y * step.y) {
         return vec2(0u);
     }
-    return vec2(staged.tie, rank_on(slope_of(staged), step));
+    return vec2(staged.tie, rank_on(slope_of(staged), vec2<f32>(step)));
 }
 #endif

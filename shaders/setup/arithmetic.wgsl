@@ -1,7 +1,17 @@
 // Float arithmetic that gives the same bits on every device. Twin of src/setup/arithmetic.rs.
 
-// Makes the compiler round `x` to f32 here and now. It cannot see that the mask is zero, so it can neither fuse the
-// operation that made `x` with the next one, nor reorder the two.
+// A product that is rounded here and now. A compiler may fuse a plain one with the addition that follows, which skips
+// a rounding. This one has had its addition, of a zero that the compiler cannot see, and costs no more.
+fn mul(a: f32, b: f32) -> f32 {
+#if XOR_PIN
+    return pin(a * b);
+#else
+    return fma(a, b, job.viewport.minus_zero);
+#endif
+}
+
+// Hides where `x` came from, so that the compiler cannot simplify across it: to algebra, the rounding errors that
+// `Wide` keeps are all zero.
 fn pin(x: f32) -> f32 {
     return bitcast<f32>(bitcast<u32>(x) ^ job.viewport.zero);
 }
@@ -14,16 +24,12 @@ fn sub(a: f32, b: f32) -> f32 {
     return pin(a - b);
 }
 
-fn mul(a: f32, b: f32) -> f32 {
-    return pin(a * b);
-}
-
 // `1 / x` for a positive normal `x`, by three of Newton's steps.
 fn reciprocal(x: f32) -> f32 {
     var r = bitcast<f32>(RECIPROCAL_SEED - bitcast<u32>(x));
-    r = mul(r, sub(2.0, mul(x, r)));
-    r = mul(r, sub(2.0, mul(x, r)));
-    return add(r, mul(r, sub(1.0, mul(x, r))));
+    r = mul(r, 2.0 - mul(x, r));
+    r = mul(r, 2.0 - mul(x, r));
+    return r + mul(r, 1.0 - mul(x, r));
 }
 
 // `abs(x) < limit`, and false for NaN, which WGSL's own comparison need not be.

@@ -12,8 +12,8 @@ fn splat_pixels(splat: Splat) -> vec4<i32> {
     return square_at(bitcast<vec2<i32>>(vec2(splat.corner << 16u, splat.corner)) >> vec2(16u));
 }
 
-// The splat of a point's four words, with a tie of 1 if any of it is in the window, and else of 0.
-fn splat_of(rows: array<vec4<f32>, 3>, point: vec4<u32>) -> Splat {
+// The splat of a point's four words. Its tie is 0 unless some of it is in the window.
+fn splat_of(rows: array<vec4<f32>, 3>, point: vec4<u32>, tie: u32) -> Splat {
     let position = apply(rows, bitcast<vec3<f32>>(point.xyz));
     let at = project(position);
     let reach = (job.viewport.point_size - 1) * HALF_PIXEL;
@@ -24,5 +24,6 @@ fn splat_of(rows: array<vec4<f32>, 3>, point: vec4<u32>) -> Splat {
     let rank = select(value_rank, ~bitcast<u32>(position.z), job.viewport.points_by_depth != 0u);
     let is_nan = is_float & ((point.w & ~SIGN) > 0x7F800000u);
     let is_visible = is_held(position.z, at) & !is_nan & !is_empty(in_window(square_at(corner)));
-    return Splat((u32(corner.x) & 0xFFFFu) | (u32(corner.y) << 16u), rank, u32(is_visible), rank_of(at.z));
+    let packed_corner = (u32(corner.x) & 0xFFFFu) | (u32(corner.y) << 16u);
+    return Splat(packed_corner, rank, select(0u, tie, is_visible), rank_of(at.z));
 }

@@ -14,16 +14,19 @@ fn pixels_around(x: vec3<i32>, y: vec3<i32>) -> vec4<i32> {
     return vec4(low + HALF_PIXEL - 1, high - HALF_PIXEL) >> vec4(SUBPIXEL_BITS);
 }
 
-// Twice the signed area, as the low 32 bits and the multiple of 2^32 that they lack.
-struct Area {
-    low: i32,
-    high: f32,
+// Twice the signed area, less some multiple of 2^32: for a small triangle, none.
+fn wrapped_area(a: Vertex, b: Vertex, c: Vertex) -> i32 {
+    return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
 }
 
-fn area_of(a: Vertex, b: Vertex, c: Vertex) -> Area {
-    let low = (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
+fn area_of(a: Vertex, b: Vertex, c: Vertex) -> f32 {
+    let low = f32(wrapped_area(a, b, c));
     let estimate = f32(b.x - a.x) * f32(c.y - a.y) - f32(b.y - a.y) * f32(c.x - a.x);
-    return Area(low, round((estimate - f32(low)) * (1.0 / TWO_TO_THE_32)) * TWO_TO_THE_32);
+    return mul(round((estimate - low) * (1.0 / TWO_TO_THE_32)), TWO_TO_THE_32) + low;
+}
+
+fn is_culled(area: f32, culled_sign: i32) -> bool {
+    return (area == 0.0) | (area * f32(culled_sign) > 0.0);
 }
 
 fn comes_first(a: Vertex, b: Vertex) -> bool {
@@ -38,30 +41,29 @@ fn either(if_false: Vertex, if_true: Vertex, condition: bool) -> Vertex {
     );
 }
 
-// The triangle between three vertices. Its tie is 0 if it has no area, or its area has the culled sign.
-fn triangle_between(first: Vertex, second: Vertex, third: Vertex, tie: u32, culled_sign: i32) -> Triangle {
-    let wide_area = area_of(first, second, third);
-    let area = add(pin(wide_area.high), f32(wide_area.low));
-    let is_drawn = (area != 0.0) & (i32(sign(area)) != culled_sign);
+// The triangle between three vertices, whose area is not zero.
+fn triangle_between(first: Vertex, second: Vertex, third: Vertex, area: f32, tie: u32) -> Triangle {
+    let second_leads = comes_first(second, first);
+    let leader = either(first, second, second_leads);
+    let third_leads = comes_first(third, leader);
+    let a = either(leader, third, third_leads);
+    let b = either(second, first, second_leads);
+    let c = either(third, leader, third_leads);
+    // Each of those two swaps reverses the winding.
+    let is_reversed = (area < 0.0) != (second_leads != third_leads);
 
-    let next = either(third, second, area > 0.0);
-    let last = either(second, third, area > 0.0);
-    let starts_at_next = comes_first(next, first) & comes_first(next, last);
-    let starts_at_last = comes_first(last, first) & comes_first(last, next);
-    let a = either(either(first, last, starts_at_last), next, starts_at_next);
-    let b = either(either(next, first, starts_at_last), last, starts_at_next);
-    let c = either(either(last, next, starts_at_last), first, starts_at_next);
-
+    // Swapping b and c negates both factors, so it can wait until after this.
     let per_area = reciprocal(abs(area));
-    let to_b = sub(b.nearness, a.nearness);
-    let to_c = sub(c.nearness, a.nearness);
+    let factor = select(per_area, -per_area, is_reversed);
+    let to_b = b.nearness - a.nearness;
+    let to_c = c.nearness - a.nearness;
     let gradient = vec2(
-        mul(sub(mul(to_b, f32(c.y - a.y)), mul(to_c, f32(b.y - a.y))), per_area),
-        mul(sub(mul(to_c, f32(b.x - a.x)), mul(to_b, f32(c.x - a.x))), per_area),
+        mul(mul(to_b, f32(c.y - a.y)) - mul(to_c, f32(b.y - a.y)), factor),
+        mul(mul(to_c, f32(b.x - a.x)) - mul(to_b, f32(c.x - a.x)), factor),
     );
-    let x = vec3(a.x, b.x, c.x);
-    let y = vec3(a.y, b.y, c.y);
-    return Triangle(x, select(0u, tie, is_drawn), y, 0u, a.nearness, max(b.nearness, c.nearness), gradient);
+    let x = vec3(a.x, select(vec2(b.x, c.x), vec2(c.x, b.x), is_reversed));
+    let y = vec3(a.y, select(vec2(b.y, c.y), vec2(c.y, b.y), is_reversed));
+    return Triangle(x, tie, y, 0u, a.nearness, max(b.nearness, c.nearness), gradient);
 }
 
 // The three edge functions at one pixel, and their steps per pixel. A pixel is covered where none is negative.
@@ -85,6 +87,16 @@ fn edges_at(triangle: Triangle, pixel: vec2<i32>) -> Edges {
     return Edges(select(low, saturated, abs(estimate) > vec3(f32(EDGE_SATURATION))), a, b);
 }
 
+// The same for a triangle of at most 64 pixels a side and a pixel in its box, where nothing can overflow. The values
+// are 256 times as big, and have the same signs.
+fn small_edges_at(triangle: Triangle, pixel: vec2<i32>) -> Edges {
+    let a = triangle.y - triangle.y.yzx;
+    let b = triangle.x.yzx - triangle.x;
+    let is_top_or_left = a * 65536 + b > vec3(0);
+    let centre = pixel * PIXEL + HALF_PIXEL;
+    return Edges(a * (centre.x - triangle.x) + b * (centre.y - triangle.y) - vec3<i32>(!is_top_or_left), a * PIXEL, b * PIXEL);
+}
+
 fn is_inside(edge_values: vec3<i32>) -> bool {
     return (edge_values.x | edge_values.y | edge_values.z) >= 0;
 }
@@ -95,22 +107,22 @@ struct Slope {
     nearest: f32,
     gradient: vec2<f32>,
     // Subpixels from the first corner to that pixel's centre.
-    offset: vec2<i32>,
+    offset: vec2<f32>,
 }
 
 fn slope_at(triangle: Triangle, pixel: vec2<i32>) -> Slope {
     let offset = pixel * PIXEL + HALF_PIXEL - vec2(triangle.x[0], triangle.y[0]);
-    return Slope(triangle.farthest, triangle.nearest, triangle.gradient, offset);
+    return Slope(triangle.farthest, triangle.nearest, triangle.gradient, vec2<f32>(offset));
 }
 
-// The rank at `step` pixels from where the slope is seen from.
-fn rank_on(slope: Slope, step: vec2<i32>) -> u32 {
-    let offset = vec2<f32>(slope.offset + step * PIXEL);
-    let on_plane = add(slope.farthest, mul(slope.gradient.y, offset.y)) + mul(slope.gradient.x, offset.x);
+// The rank at `step` pixels from where the slope is seen from. Offsets are whole numbers below 2^24, and so exact.
+fn rank_on(slope: Slope, step: vec2<f32>) -> u32 {
+    let offset = slope.offset + step * f32(PIXEL);
+    let on_plane = slope.farthest + mul(slope.gradient.y, offset.y) + mul(slope.gradient.x, offset.x);
     return rank_of(min(max(on_plane, slope.farthest), slope.nearest));
 }
 
 // The step from a tile's top left pixel to the corner where a slope is nearest.
-fn uphill(slope: Slope) -> vec2<i32> {
-    return select(vec2(0), vec2(TILE - 1), slope.gradient > vec2(0.0));
+fn uphill(slope: Slope) -> vec2<f32> {
+    return select(vec2(0.0), vec2(f32(TILE - 1)), slope.gradient > vec2(0.0));
 }

@@ -10,7 +10,7 @@ struct Vertex {
 }
 
 fn apply_row(row: vec4<f32>, position: vec3<f32>) -> f32 {
-    return add(add(add(mul(row.x, position.x), mul(row.y, position.y)), mul(row.z, position.z)), row.w);
+    return mul(row.x, position.x) + mul(row.y, position.y) + mul(row.z, position.z) + row.w;
 }
 
 // A stored position in clip space.

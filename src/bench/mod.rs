@@ -13,11 +13,12 @@ pub(crate) mod geometry;
 mod workload;
 
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 pub use workload::Workload;
-use workload::{Task, shifted};
+use workload::{Task, middle_quarter, shifted};
 
 use crate::camera::Camera;
 use crate::error::{Error, Result};
@@ -32,6 +33,8 @@ const WARM_UP: Duration = Duration::from_millis(150);
 /// Unless a number is given, there are as many runs as fit in about this time, within these limits.
 const WANTED_TIME: Duration = Duration::from_secs(1);
 const RUN_LIMITS: (u32, u32) = (5, 501);
+/// Enough frames to repay an upload, and too few to repay sorting.
+const FEW_FRAMES: u64 = 16;
 
 /// The times of one workload on one back end.
 #[derive(Clone, Debug)]
@@ -58,7 +61,7 @@ pub struct Measurement {
     pub prepare_ms: f64,
     /// The number of frames in a run.
     pub views: usize,
-    /// How many pixels show something with the camera unmoved.
+    /// How many pixels show something with the camera unmoved, or how many points were selected.
     pub covered: u64,
     /// A hash of every pixel's id and its depth or value, with the camera unmoved.
     pub checksum: String,
@@ -86,26 +89,14 @@ impl Workload {
             renderer.upload(&Scene::new())?;
             let started = Instant::now();
             let uploaded = match self.task {
-                Task::DrawUnprepared => renderer.upload_for(&self.scene, 1)?,
-                _ => renderer.upload(&self.scene)?,
-            };
-            let prepare_ms = milliseconds(started.elapsed());
+                Task::Draw | Task::Shade | Task::Views => renderer.upload(&self.scene),
+                Task::DrawUnprepared | Task::Select => renderer.upload_for(&self.scene, FEW_FRAMES),
+                Task::Once => renderer.upload_for(&self.scene, 1),
+            }?;
+            let prepare_ms = if self.task == Task::Once { 0.0 } else { milliseconds(started.elapsed()) };
 
             let camera = &self.camera();
-            let (times, digest) = match self.task {
-                Task::Views => (
-                    time(runs, |run| self.draw_views(renderer, &uploaded, run))?,
-                    self.digest_views(renderer, &uploaded)?,
-                ),
-                Task::Shade => (
-                    time(runs, |run| draw_shaded(renderer, &uploaded, &shifted(camera, run)))?,
-                    Digest::of(&renderer.render(&uploaded, camera)?),
-                ),
-                _ => (
-                    time(runs, |run| renderer.draw(&uploaded, &shifted(camera, run)).map(drop))?,
-                    Digest::of(&renderer.render(&uploaded, camera)?),
-                ),
-            };
+            let (times, digest) = (self.time_task(renderer, &uploaded, runs)?, self.digest(renderer, &uploaded)?);
             let is_resident = uploaded.device_bytes() > 0;
             Ok(Measurement {
                 backend: if uploaded.device().is_some() { "gpu" } else { "cpu" },
@@ -113,7 +104,10 @@ impl Workload {
                 device: uploaded.device().map_or_else(cpu_name, |device| device.name.clone()),
                 prepare_ms,
                 device_bytes: uploaded.device_bytes(),
-                stats: Some(renderer.profile(&uploaded, camera)?),
+                stats: (self.task != Task::Select).then_some(renderer.profile(
+                    &uploaded,
+                    &if crate::gpu::tuning::knob("SHIFT", false) { shifted(camera, 5) } else { *camera },
+                )?),
                 ..self.measurement(times, digest)
             })
         })
@@ -139,12 +133,42 @@ impl Workload {
         }
     }
 
-    fn draw_views(&self, renderer: &Renderer, uploaded: &Uploaded, run: u32) -> Result<()> {
-        let cameras: Vec<_> = self.cameras.iter().map(|camera| shifted(camera, run)).collect();
-        renderer.render_views(uploaded, &cameras, |_, frame| {
-            std::hint::black_box((frame.ids(), frame.depth()));
-            Ok(())
-        })
+    fn time_task(&self, renderer: &Renderer, uploaded: &Uploaded, runs: Option<u32>) -> Result<Vec<f64>> {
+        let camera = &self.camera();
+        match self.task {
+            Task::Draw | Task::DrawUnprepared => {
+                time(runs, |run| renderer.draw(uploaded, &shifted(camera, run)).map(drop))
+            }
+            Task::Once => {
+                time(runs, |run| renderer.draw(&renderer.upload_for(&self.scene, 1)?, &shifted(camera, run)).map(drop))
+            }
+            Task::Shade => time(runs, |run| draw_shaded(renderer, uploaded, &shifted(camera, run))),
+            Task::Select => time(runs, |_| renderer.select(uploaded, &middle_quarter()).map(drop)),
+            Task::Views => {
+                let images =
+                    |camera: &Camera| Mutex::new((vec![0; camera.pixel_count()], vec![0.0; camera.pixel_count()]));
+                let images: Vec<_> = self.cameras.iter().map(images).collect();
+                time(runs, |run| {
+                    let cameras: Vec<_> = self.cameras.iter().map(|camera| shifted(camera, run)).collect();
+                    renderer.render_views(uploaded, &cameras, |view, frame| {
+                        let (ids, depth) = &mut *images[view].lock().unwrap_or_else(PoisonError::into_inner);
+                        frame.ids_into(ids).and(frame.depth_into(depth))
+                    })
+                })
+            }
+        }
+    }
+
+    fn digest(&self, renderer: &Renderer, uploaded: &Uploaded) -> Result<Digest> {
+        match self.task {
+            Task::Views => self.digest_views(renderer, uploaded),
+            Task::Select => {
+                let mut selection = renderer.select(uploaded, &middle_quarter())?;
+                let words = selection.mask()?.par_iter().enumerate().map(|(word, &bits)| mix(mix(word as u64) ^ bits));
+                Ok(Digest { checksum: words.reduce(|| 0, u64::wrapping_add), covered: selection.count()? })
+            }
+            _ => Ok(Digest::of(&renderer.render(uploaded, &self.camera())?)),
+        }
     }
 
     fn digest_views(&self, renderer: &Renderer, uploaded: &Uploaded) -> Result<Digest> {

@@ -7,6 +7,7 @@ use crate::camera::{Camera, CameraBuilder};
 use crate::error::{Error, Result};
 use crate::random::unit;
 use crate::scene::{Cloud, Object, Scene, ValueType};
+use crate::select::Rect;
 
 /// Stretches fractions of the frame to square pixels.
 const ASPECT: f64 = WIDTH as f64 / HEIGHT as f64;
@@ -38,10 +39,14 @@ enum Framing {
 pub(super) enum Task {
     /// A frame of resident geometry.
     Draw,
-    /// The same, of geometry that was uploaded as if for one frame.
+    /// The same, of geometry that was uploaded as if for a few frames.
     DrawUnprepared,
     /// A frame of resident geometry, shaded, with the picture read back.
     Shade,
+    /// From the scene in ordinary memory to a finished frame, with nothing kept from run to run.
+    Once,
+    /// The points in the middle quarter of an unprepared cloud.
+    Select,
     /// All cameras, with ids and depth read back.
     Views,
 }
@@ -73,6 +78,10 @@ const WORKLOADS: &[(&str, Content, Framing, Task)] = &[
     ("points-500m-slope", Content::Points(HALF_A_BILLION, Order::Slope), Framing::Full, Task::Draw),
     ("points-500m-oblique", Content::Points(HALF_A_BILLION, Order::Random), Framing::Oblique, Task::Draw),
     ("points-500m-unprepared", Content::Points(HALF_A_BILLION, Order::Random), Framing::Full, Task::DrawUnprepared),
+    ("stream-500m", Content::Points(HALF_A_BILLION, Order::Random), Framing::Full, Task::Once),
+    ("stream-500m-slope", Content::Points(HALF_A_BILLION, Order::Slope), Framing::Full, Task::Once),
+    ("select-500m", Content::Points(HALF_A_BILLION, Order::Random), Framing::Full, Task::Select),
+    ("points-20m", Content::Points(20_000_000, Order::Random), Framing::Full, Task::Once),
 ];
 
 /// A scene, its cameras, and what is done with them against the clock.
@@ -118,6 +127,11 @@ impl Workload {
     pub fn camera(&self) -> Camera {
         self.cameras[0]
     }
+}
+
+/// 0.25 < x, y < 0.75 in fractions of the frame.
+pub(super) fn middle_quarter() -> Rect {
+    Rect::world([0.25 * ASPECT, 0.25, 0.75 * ASPECT, 0.75]).exclude_edges()
 }
 
 /// `camera` moved by up to half a pixel each way, differently in each run, so that no frame repeats another.

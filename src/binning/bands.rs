@@ -32,7 +32,8 @@ pub(crate) trait Primitive: Pod + Send + Sync {
     fn columns(&self, viewport: &Viewport, band: PixelRect) -> Range<usize>;
 }
 
-/// What one task has put into each band.
+/// What one task has put into each band. Two of them never share a cache line, which threads would fight over.
+#[repr(align(128))]
 pub(crate) struct Share<P> {
     bands: Vec<Vec<P>>,
     /// How many primitives that was, counting each once.

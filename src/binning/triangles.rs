@@ -39,8 +39,8 @@ impl Primitive for Triangle {
         let corners = &work.words[3 * count..][..work.cluster.count as usize];
         let list = 3 * count + corners.len();
         for (i, packed) in corners.iter().enumerate() {
-            let [a, b, c, _] = packed.to_le_bytes();
-            let (a, b, c) = (usize::from(a), usize::from(b), usize::from(c));
+            let corner = |byte: usize| usize::from(packed.to_le_bytes()[byte]) % CLUSTER_VERTICES;
+            let (a, b, c) = (corner(0), corner(1), corner(2));
             if x[a].min(x[b]).min(x[c]) == Vertex::OUTSIDE {
                 let positions = [a, b, c].map(|corner| [xs[corner], ys[corner], zs[corner]]);
                 clip_triangle(viewport, transform, positions, work.tie(list, i), |piece| {

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::Primitive;
 use crate::cluster::{Cluster, Part};
-use crate::setup::{Footprint, PixelRect, Transform, Viewport};
+use crate::setup::{Footprint, PixelRect, Splat, Transform, Viewport};
 
 /// One instance of a cluster.
 #[derive(Clone, Copy)]
@@ -62,6 +62,16 @@ pub(crate) fn visible_work<'a, P: Primitive>(
             })
         })
         .collect()
+}
+
+/// The clusters of a slice of points that belong to no scene.
+pub(crate) fn stored_work<'a>(
+    viewport: &Viewport,
+    transform: &'a Transform,
+    clusters: &'a [Cluster],
+    words: &'a [u32],
+) -> Vec<Work<'a>> {
+    clusters.par_iter().filter_map(|cluster| Work::new::<Splat>(viewport, transform, cluster, words)).collect()
 }
 
 /// Takes a wave off the front of `work`: as many clusters as `budget` pays for, and at least one.

@@ -12,21 +12,26 @@ use super::{Common, Failure, Outcome, print};
 const WITH_TOTAL: &str = "{wide_bar} {human_pos} of {human_len} points, {per_sec:0}, {eta} left";
 const WITHOUT_TOTAL: &str = "{spinner} {human_pos} points, {per_sec:0}";
 
-/// Opens the inputs. On a terminal, a bar shows how far they have been read, until they are dropped.
+/// Opens the inputs of a command that runs on the CPU alone.
 pub(super) fn open(inputs: &[PathBuf], read: &ReadFlags, common: &Common) -> Outcome<PointFiles> {
     let EngineFlags { backend, binner, groupshared, no_atomics } = common.engine;
     if backend == Processor::Gpu || binner.is_some() || groupshared.is_some() || no_atomics {
         print::warnings(["this command compares in f64 and always runs on the CPU: the GPU options have no effect"]);
     }
+    Ok(with_progress(PointFiles::open(inputs, &read.options())?))
+}
+
+/// On a terminal, a bar shows how far the files have been read, until they are dropped.
+pub(super) fn with_progress(files: PointFiles) -> PointFiles {
     let style = |template| ProgressStyle::with_template(template).expect("the templates are constant and valid");
     let bar = ProgressBar::no_length().with_style(style(WITHOUT_TOTAL)).with_finish(ProgressFinish::AndClear);
-    Ok(PointFiles::open(inputs, &read.options())?.on_progress(move |done, total| {
+    files.on_progress(move |done, total| {
         if let (Some(total), None) = (total, bar.length()) {
             bar.set_length(total);
             bar.set_style(style(WITH_TOTAL));
         }
         bar.set_position(done);
-    }))
+    })
 }
 
 /// An output that can be written, and that is none of the files which the job already `uses`.

@@ -58,11 +58,13 @@ fn runs(all: Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> 
 }
 
 fn stored_chunk(cloud: &Cloud, range: Range<usize>) -> Chunk {
+    Chunk { clusters: stored_clusters(range.clone()), words: Words::Points(cloud.clone(), range) }
+}
+
+/// Unmeasured clusters for the points with these indices, whose words are counted from the first of them.
+pub(crate) fn stored_clusters(range: Range<usize>) -> Vec<Cluster> {
     let cluster = |run: Range<usize>| Cluster::unmeasured(4 * (run.start - range.start), run.len(), run.start as u32);
-    Chunk {
-        clusters: runs(range.clone(), CLUSTER_POINTS).map(cluster).collect(),
-        words: Words::Points(cloud.clone(), range),
-    }
+    runs(range.clone(), CLUSTER_POINTS).map(cluster).collect()
 }
 
 fn finite_positions(points: &[Point]) -> impl Iterator<Item = Vec3> {

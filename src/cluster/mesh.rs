@@ -11,8 +11,8 @@ use crate::scene::MeshData;
 
 /// One for each thread of a workgroup.
 pub(crate) const CLUSTER_TRIANGLES: usize = 128;
-/// As many as 8 bits can number.
-pub(crate) const CLUSTER_VERTICES: usize = 256;
+/// Likewise. A connected patch of 128 triangles has about 100.
+pub(crate) const CLUSTER_VERTICES: usize = 128;
 /// At up to 44 bytes each, they stay under `MAX_CHUNK_BYTES`.
 const CHUNK_TRIANGLES: usize = 4096;
 

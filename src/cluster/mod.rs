@@ -11,7 +11,7 @@ mod morton;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(crate) use cloud::{CLUSTER_POINTS, TIERS};
+pub(crate) use cloud::{CLUSTER_POINTS, TIERS, stored_clusters};
 pub(crate) use cutouts::{Cutouts, StoredCutout};
 use glam::Vec3;
 pub(crate) use mesh::{CLUSTER_TRIANGLES, CLUSTER_VERTICES};

@@ -17,9 +17,10 @@ use crate::frame::Keys;
 use crate::profile::Profile;
 use crate::setup::{Cutout, Splat, Transform, Triangle, View, Viewport};
 
-/// The most primitives in a wave. Smaller waves cull by fresher floors, bigger ones sweep the frame less often.
-const WAVE_TRIANGLES: usize = 1 << 17;
-const WAVE_POINTS: usize = 1 << 21;
+/// The most primitives in a wave, for each thread. Smaller waves cull by fresher floors and stay in the cache; bigger
+/// ones sweep the frame, and make threads wait for each other, less often.
+const WAVE_TRIANGLES: usize = 1 << 15;
+const WAVE_POINTS: usize = 1 << 19;
 /// A cluster whose triangles may each touch more bands than this counts for more, which bounds a wave's memory.
 const FREE_BANDS: usize = 32;
 /// Finding a tile's floor takes about as long as drawing this many triangles, or points, there.
@@ -39,10 +40,14 @@ pub(crate) struct Canvas {
 }
 
 impl Canvas {
+    pub fn clear(&mut self) {
+        (self.has_surface, self.has_points) = (false, false);
+    }
+
     pub fn draw(&mut self, catalog: &Catalog, clustered: &Clustered, view: &View, profile: &mut Profile) {
         let viewport = &view.viewport;
-        (self.has_surface, self.has_points) = (!catalog.meshes.is_empty(), false);
-        if self.has_surface {
+        self.clear();
+        if !catalog.meshes.is_empty() {
             let started = Instant::now();
             let transforms = view.transforms(&catalog.meshes.drawables);
             let mut work = visible_work::<Triangle>(viewport, &transforms, &clustered.meshes);
@@ -62,6 +67,7 @@ impl Canvas {
     }
 
     fn draw_triangles(&mut self, viewport: &Viewport, work: &[Work], profile: &mut Profile) {
+        self.has_surface = true;
         self.surface.begin(viewport.window);
         let level = Level::new();
         let pass = Pass { viewport, wave_size: WAVE_TRIANGLES, per_floor: TRIANGLES_PER_FLOOR, level };
@@ -81,7 +87,7 @@ impl Canvas {
         });
     }
 
-    /// Adds points to the frame that [`Canvas::draw`] began.
+    /// Adds points to the frame.
     pub fn draw_points(&mut self, viewport: &Viewport, work: &[Work], profile: &mut Profile) {
         if !std::mem::replace(&mut self.has_points, true) {
             self.points.begin(viewport.window);
@@ -119,9 +125,10 @@ impl Pass<'_> {
         draw: impl Fn(&mut Band, &[P]) + Sync,
     ) {
         let cost = |work: &Work| work.cluster.count as usize * P::most_bands(self.viewport, work).div_ceil(FREE_BANDS);
+        let wave_size = crate::gpu::tuning::knob("WAVE", self.wave_size) * rayon::current_num_threads().max(4);
         while !work.is_empty() {
             let started = Instant::now();
-            bands.fill(self.viewport, next_wave(&mut work, self.wave_size, cost), Some(plane.floors()));
+            bands.fill(self.viewport, next_wave(&mut work, wave_size, cost), Some(plane.floors()));
             profile.add_time("setup", started.elapsed());
             profile.binned += bands.count();
 

@@ -42,7 +42,7 @@ impl PointHit {
             id: object.first_id + point as u64,
             value: cloud.value(point),
             number: number as u32,
-            depth: camera.world_to_camera.transform_point3(in_world).z as f32,
+            depth: camera.depth_of(in_world),
             color: object.color.or_else(|| Some(cloud.colors.as_ref()?[point])),
             is_painted: object.color.is_some(),
         }

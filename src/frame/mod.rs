@@ -1,17 +1,20 @@
 //! A finished frame: the winner of each pixel, and everything that follows from it.
 
 mod hit;
+mod kept;
 mod keys;
 
 use std::sync::Arc;
 
 use glam::DVec2;
 pub(crate) use hit::{Hit, PointHit, TriangleHit};
+pub(crate) use kept::Kept;
 pub(crate) use keys::Keys;
 use rayon::prelude::*;
 
 use crate::camera::Camera;
 use crate::catalog::Catalog;
+use crate::error::{Error, Result};
 use crate::scene::Geometry;
 use crate::setup::View;
 
@@ -24,6 +27,8 @@ pub struct Frame {
     pub(crate) camera: Camera,
     pub(crate) view: View,
     pub(crate) keys: Keys,
+    /// The winners of a stream, which has no keys left.
+    pub(crate) kept: Kept,
 }
 
 impl Frame {
@@ -34,11 +39,23 @@ impl Frame {
 
     /// The id of the face or point in each pixel, and -1 where there is none.
     pub fn ids(&self) -> Vec<i64> {
-        self.map(|_, hit| match hit {
-            Hit::Nothing => -1,
-            Hit::Triangle(hit) => hit.id().cast_signed(),
-            Hit::Point(hit) => hit.id.cast_signed(),
-        })
+        self.pixels().map(|pixel| self.id_at(pixel)).collect()
+    }
+
+    /// Writes [`ids`](Self::ids) to memory of yours. With many small frames, allocating takes longer than drawing.
+    ///
+    /// # Errors
+    /// Unless there is exactly one place for each pixel.
+    pub fn ids_into(&self, ids: &mut [i64]) -> Result<()> {
+        self.fill(ids, |pixel| self.id_at(pixel))
+    }
+
+    /// Writes [`depth`](Self::depth) to memory of yours.
+    ///
+    /// # Errors
+    /// Unless there is exactly one place for each pixel.
+    pub fn depth_into(&self, depth: &mut [f32]) -> Result<()> {
+        self.fill(depth, |pixel| self.depth_at(pixel))
     }
 
     /// The number of the object in each pixel, and -1 where there is none.
@@ -79,7 +96,27 @@ impl Frame {
     }
 
     fn pixels(&self) -> impl IndexedParallelIterator<Item = usize> {
-        (0..self.camera.pixel_count()).into_par_iter().with_min_len(1 << 14)
+        (0..self.camera.pixel_count()).into_par_iter().with_min_len(1 << 16)
+    }
+
+    fn fill<T: Send>(&self, image: &mut [T], resolve: impl Fn(usize) -> T + Sync) -> Result<()> {
+        let (places, pixels) = (image.len(), self.camera.pixel_count());
+        if places != pixels {
+            return Err(Error::Options(format!("there are {places} places for {pixels} pixels")));
+        }
+        self.pixels().zip(image).for_each(|(pixel, place)| *place = resolve(pixel));
+        Ok(())
+    }
+
+    #[inline]
+    fn id_at(&self, pixel: usize) -> i64 {
+        let point = self.has_points().then(|| self.point_at(pixel)).flatten().map(|hit| hit.id);
+        point.or_else(|| Some(self.triangle_at(pixel)?.id())).map_or(-1, u64::cast_signed)
+    }
+
+    #[inline]
+    pub(crate) fn has_points(&self) -> bool {
+        self.keys.points.is_some() || !self.kept.is_empty()
     }
 
     pub(crate) fn map<T: Send>(&self, resolve: impl Fn(usize, Hit) -> T + Sync) -> Vec<T> {
@@ -94,7 +131,7 @@ impl Frame {
 
     #[inline]
     pub(crate) fn depth_at(&self, pixel: usize) -> f32 {
-        match (self.point_at(pixel), winner(&self.keys.surface, pixel)) {
+        match (self.has_points().then(|| self.point_at(pixel)).flatten(), winner(&self.keys.surface, pixel)) {
             (Some(hit), _) => hit.depth,
             (None, Some(key)) => self.view.depth((key >> 32) as u32),
             (None, None) => 0.0,
@@ -117,6 +154,9 @@ impl Frame {
 
     #[inline]
     pub(crate) fn point_at(&self, pixel: usize) -> Option<PointHit> {
+        if self.keys.points.is_none() {
+            return self.kept.at(pixel);
+        }
         let (number, point) = self.catalog.clouds.locate(winner(&self.keys.points, pixel)?);
         let object = &self.catalog.scene.objects[number];
         let Geometry::Cloud(cloud) = &object.geometry else { return None };

@@ -6,7 +6,7 @@ use super::tuning::GROUP;
 
 /// What direct drawing needs.
 pub(super) const ATOMICS: wgpu::Features =
-    wgpu::Features::SHADER_INT64.union(wgpu::Features::SHADER_INT64_ATOMIC_ALL_OPS);
+    wgpu::Features::SHADER_INT64.union(wgpu::Features::SHADER_INT64_ATOMIC_MIN_MAX);
 /// The most storage buffers that one of the shaders binds.
 const STORAGE_BUFFERS: u32 = 8;
 

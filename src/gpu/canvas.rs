@@ -11,21 +11,21 @@ use super::layout::{Job, Status, Tally};
 use super::pages::Resident;
 use super::resident::Pass;
 use super::timer::Timer;
-use super::tuning::{OCCLUSION_TRIANGLES, SLAB_ENDS, knob};
+use super::tuning::{DIRECT_SIDE, OCCLUSION_TRIANGLES, SLAB_ENDS, knob};
 use super::window::windows;
 use super::workspace::{Store, Workspace};
-use crate::binning::{Bands, TileList, visible_work};
+use crate::binning::{Bands, TileList, Work, visible_work};
 use crate::catalog::Catalog;
 use crate::cluster::Clustered;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::frame::Keys;
-use crate::profile::Profile;
-use crate::setup::{Cutout, PixelRect, Splat, Transform, Triangle, View};
+use crate::profile::{Probe, Profile};
+use crate::setup::{Cutout, Footprint, PixelRect, Splat, Transform, Triangle, View, Viewport};
 
 /// Where the clusters are that the GPU draws.
 pub(crate) enum Supply {
     Resident(Resident),
-    /// On the host, for the CPU binner.
+    /// On the host, from where each frame sends what it needs.
     Host(Clustered),
 }
 
@@ -69,7 +69,7 @@ impl<'a> Shot<'a> {
     fn pass(&self, gpu: &Gpu, resident: &'a Resident, layer: usize, window: PixelRect) -> Pass<'_> {
         let (kind, transforms) = &self.layers[layer];
         let viewport = self.view.viewport.through(window);
-        let catalog = self.catalog;
+        let (catalog, direct) = (self.catalog, gpu.draws_directly(*kind, &viewport));
         let pass = Pass {
             kind: *kind,
             viewport,
@@ -77,22 +77,33 @@ impl<'a> Shot<'a> {
             tiers: &resident.clouds,
             primitives: catalog.clouds.primitives,
             has_surface: !catalog.meshes.is_empty(),
+            may_need_bins: !direct,
             may_need_clipping: false,
             slab_ends: None,
         };
         if *kind == Kind::Points {
             return pass;
         }
-        let (mut nearest, mut farthest, mut may_need_clipping) = (f32::MAX, 0.0f32, false);
-        for footprint in catalog.mesh_footprints(&viewport, transforms) {
-            (nearest, farthest) = (nearest.min(footprint.least_depth), farthest.max(footprint.most_depth));
-            may_need_clipping |= footprint.may_need_clipping;
-        }
-        let culls_hidden = gpu.draws_directly()
+        let footprint = catalog.footprint(self.view);
+        let may_need_clipping = footprint.is_none_or(|footprint| footprint.may_need_clipping);
+        let culls_hidden = direct
             && catalog.meshes.primitives >= knob("OCCLUSION_TRIANGLES", OCCLUSION_TRIANGLES).min(gpu.buffer_limit / 16);
-        let slab_ends = culls_hidden
-            .then(|| SLAB_ENDS.map(|share| nearest + share * knob("SLAB_SCALE", 1.0) * (farthest - nearest)));
-        Pass { tiers: &resident.meshes, primitives: catalog.meshes.primitives, may_need_clipping, slab_ends, ..pass }
+        let slab_ends = footprint.filter(|_| culls_hidden).map(|Footprint { least_depth, most_depth, .. }| {
+            let mut ends =
+                SLAB_ENDS.map(|share| least_depth + share * knob("SLAB_SCALE", 1.0) * (most_depth - least_depth));
+            ends[knob("SLABS", 4) - 1..].fill(f32::MAX);
+            ends
+        });
+        let are_all_small = |footprint| catalog.widest_triangle(&viewport, transforms, &footprint) < DIRECT_SIDE as f32;
+        let may_need_bins = !direct || may_need_clipping || !footprint.is_some_and(are_all_small);
+        Pass {
+            tiers: &resident.meshes,
+            primitives: catalog.meshes.primitives,
+            may_need_bins,
+            may_need_clipping,
+            slab_ends,
+            ..pass
+        }
     }
 }
 
@@ -108,35 +119,69 @@ impl Canvas {
         }
     }
 
-    /// Draws a frame and waits for it. With `counts`, the shaders count and are timed, which slows them a little.
+    /// Draws a frame and waits for it.
     pub fn draw(
         &mut self,
         catalog: &Catalog,
         supply: &Supply,
         view: &View,
-        counts: bool,
+        probe: Probe,
         profile: &mut Profile,
     ) -> Result<()> {
         let gpu = self.workspace.gpu.clone();
         gpu.guarded(|| {
-            if counts {
-                self.workspace.timer = Timer::new(&gpu);
-                self.workspace.clear(Store::Tally);
+            match probe {
+                Probe::Nothing => {}
+                Probe::Time => self.workspace.timer = Timer::new(&gpu),
+                Probe::Count => self.workspace.clear(Store::Tally),
             }
-            let (shot, frame) = (Shot::new(catalog, view), view.viewport.window);
-            let mut assembled = Keys::default();
-            let windows = windows(frame, gpu.buffer_limit);
-            for &window in &windows {
-                self.draw_window(&shot, supply, window, counts, profile)?;
-                if windows.len() > 1 {
-                    assembled.paste(frame, window, &self.read_keys()?);
-                }
-            }
-            if windows.len() > 1 {
-                self.result = Outcome::Assembled(assembled);
-            }
-            if counts { self.collect_profile(profile) } else { Ok(()) }
+            let shot = Shot::new(catalog, view);
+            self.for_each_window(view, |canvas, window| {
+                canvas.draw_window(&shot, supply, window, probe == Probe::Count, profile)
+            })?;
+            if probe == Probe::Nothing { Ok(()) } else { self.collect_profile(profile) }
         })
+    }
+
+    /// Draws a frame of points that belong to no scene, and waits for it. `work` gives those in a window.
+    pub fn draw_loose_points<'a>(&mut self, view: &View, work: impl Fn(&Viewport) -> Vec<Work<'a>>) -> Result<()> {
+        self.workspace.gpu.clone().guarded(|| {
+            self.for_each_window(view, |canvas, window| {
+                canvas.result = Outcome::OnDevice(vec![Kind::Points], window.area());
+                canvas.workspace.reserve_window(Kind::Points, window);
+                canvas.workspace.clear(Store::PointKeys);
+                let job = Job { viewport: view.viewport.through(window), ..Job::default() };
+                canvas.draw_host_points(&job, &work(&job.viewport), &mut Profile::default())
+            })
+        })
+    }
+
+    fn for_each_window(&mut self, view: &View, mut draw: impl FnMut(&mut Self, PixelRect) -> Result<()>) -> Result<()> {
+        let frame = view.viewport.window;
+        let windows = windows(frame, self.workspace.gpu.buffer_limit);
+        if let [whole] = windows[..] {
+            return draw(self, whole);
+        }
+        let mut assembled = Keys::default();
+        for window in windows {
+            draw(self, window)?;
+            assembled.paste(frame, window, &self.read_keys()?);
+        }
+        self.result = Outcome::Assembled(assembled);
+        Ok(())
+    }
+
+    fn draw_host_points(&mut self, job: &Job, work: &[Work], profile: &mut Profile) -> Result<()> {
+        match self.workspace.gpu.draws_directly(Kind::Points, &job.viewport) {
+            true => self.workspace.draw_streamed(job, work, profile),
+            false => self.workspace.draw_host_binned(
+                KernelId(Stage::Tile, Kind::Points),
+                job,
+                work,
+                &mut self.splats,
+                profile,
+            ),
+        }
     }
 
     fn draw_window(
@@ -167,15 +212,14 @@ impl Canvas {
                     continue;
                 }
             };
-            let kernel = KernelId(Stage::Tile, *kind);
             workspace.clear(Store::keys(*kind));
             if *kind == Kind::Triangles {
                 let work = visible_work::<Triangle>(&viewport, transforms, &clustered.meshes);
-                workspace.draw_host_binned(kernel, &job, &work, &mut self.triangles, profile)?;
+                workspace.draw_host_binned(KernelId(Stage::Tile, *kind), &job, &work, &mut self.triangles, profile)?;
                 self.draw_cutouts(&job, transforms, &clustered.cutouts, profile)?;
             } else {
                 let work = visible_work::<Splat>(&viewport, transforms, clustered.tiers.par_iter().flatten());
-                workspace.draw_host_binned(kernel, &job, &work, &mut self.splats, profile)?;
+                self.draw_host_points(&job, &work, profile)?;
             }
             self.workspace.read(Store::Bins, size_of::<Status>(), |_| ())?;
         }
@@ -186,6 +230,7 @@ impl Canvas {
         let workspace = &mut self.workspace;
         let tally: Tally = workspace.read(Store::Tally, size_of::<Tally>(), bytemuck::pod_read_unaligned)?;
         (profile.tile_entries, profile.batches) = (tally.entries.into(), tally.batches.into());
+        profile.direct += u64::from(tally.direct);
         profile.fullest_tile = tally.fullest.into();
         if let Some(mut timer) = workspace.timer.take() {
             for (name, time) in timer.collect(&workspace.gpu, &mut workspace.commands)? {
@@ -239,20 +284,25 @@ impl Canvas {
         })
     }
 
-    /// The keys of each view of a batch, or nothing for one that overflowed and must be drawn by itself.
-    pub fn finish_batch(&mut self, batch: Batch) -> Result<Vec<Option<Keys>>> {
-        let gpu = &self.workspace.gpu;
-        let view = |bytes: &[u8], layers: Vec<(Kind, Job, Range<usize>, Range<usize>)>| {
+    /// Waits for a batch, and hands `each` the keys of its views, in parallel. Returns the views that overflowed, which
+    /// must be drawn by themselves.
+    pub fn finish_batch<E: From<Error> + Send>(
+        &mut self,
+        batch: Batch,
+        each: impl Fn(usize, Keys) -> Result<(), E> + Sync,
+    ) -> Result<Vec<usize>, E> {
+        let hand_over = |bytes: &[u8], view: usize| {
             let mut keys = Keys::default();
-            for (kind, job, status, plane) in layers {
-                bytemuck::pod_read_unaligned::<Status>(&bytes[status]).is_complete(&job).then_some(())?;
-                *layer_of(&mut keys, kind) = Some(copy_keys(&bytes[plane]));
+            for (kind, job, status, plane) in &batch.layers[view] {
+                if !bytemuck::pod_read_unaligned::<Status>(&bytes[status.clone()]).is_complete(job) {
+                    return Some(Ok(view));
+                }
+                *layer_of(&mut keys, *kind) = Some(copy_keys(&bytes[plane.clone()]));
             }
-            Some(keys)
+            each(view, keys).err().map(Err)
         };
-        gpu.guarded(|| {
-            gpu.read(batch.mapping, |bytes| batch.layers.into_par_iter().map(|layers| view(bytes, layers)).collect())
-        })
+        let views = (0..batch.layers.len()).into_par_iter().with_max_len(1);
+        self.workspace.gpu.read(batch.mapping, |bytes| views.filter_map(|view| hand_over(bytes, view)).collect())?
     }
 }
 
@@ -276,6 +326,6 @@ fn layer_of(keys: &mut Keys, kind: Kind) -> &mut Option<Vec<u64>> {
     if kind == Kind::Points { &mut keys.points } else { &mut keys.surface }
 }
 
-fn copy_keys(bytes: &[u8]) -> Vec<u64> {
+pub(super) fn copy_keys(bytes: &[u8]) -> Vec<u64> {
     bytes.as_chunks().0.par_iter().with_min_len(1 << 16).map(|&key| u64::from_le_bytes(key)).collect()
 }

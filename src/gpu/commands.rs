@@ -1,6 +1,7 @@
 //! Recording and submitting work, and the rings of mapped buffers that uploads go through.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use rayon::prelude::*;
 use wgpu::util::StagingBelt;
@@ -79,6 +80,28 @@ impl Commands {
         let ring = if bytes <= SMALL_BYTES { &mut self.small } else { &mut self.bulk };
         fill(ring.write_buffer(encoder, target, offset, size).slice(..));
         Ok(())
+    }
+
+    /// Lets `fill` write to `room` bytes of mapped memory, and copies the parts that it names end to end to the start of
+    /// `target`. Returns their total size.
+    pub fn fill_in_parts(
+        &mut self,
+        gpu: &Gpu,
+        target: &Buffer,
+        room: u64,
+        fill: impl FnOnce(WriteOnly<[u8]>) -> Vec<Range<u64>>,
+    ) -> Result<u64> {
+        let (Some(size), Some(alignment)) = (BufferSize::new(room), BufferSize::new(wgpu::MAP_ALIGNMENT)) else {
+            return Ok(0);
+        };
+        let encoder = self.encoder.get_or_insert_with(|| gpu.device.create_command_encoder(&Default::default()));
+        let staging = if room <= SMALL_BYTES { &mut self.small } else { &mut self.bulk }.allocate(size, alignment);
+        let parts = fill(staging.get_mapped_range_mut().map_err(|error| gpu.failure(error))?.slice(..));
+        Ok(parts.into_iter().fold(0, |copied, part| {
+            let bytes = part.end - part.start;
+            encoder.copy_buffer_to_buffer(staging.buffer(), staging.offset() + part.start, target, copied, bytes);
+            copied + bytes
+        }))
     }
 
     pub fn submit(&mut self, gpu: &Gpu) -> Result<wgpu::SubmissionIndex> {

@@ -6,10 +6,11 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::adapter::{ATOMICS, DeviceInfo, describe};
-use super::kernel::{Access, Kernel, KernelId, buffer_layout};
-use super::tuning::{SPIN, knob};
+use super::kernel::{Access, Kernel, KernelId, Kind, buffer_layout};
+use super::tuning::{DIRECT_POINT_SIZE, SPIN, knob};
 use crate::error::{Error, Result};
-use crate::options::GpuOptions;
+use crate::options::{Binner, GpuOptions};
+use crate::setup::Viewport;
 
 /// Shaders number a buffer's bytes in 32 bits.
 const MAX_BUFFER_BYTES: u64 = 1 << 31;
@@ -56,7 +57,7 @@ impl Gpu {
             buffer_limit: info.max_binding_bytes.min(MAX_BUFFER_BYTES).min(options.buffer_limit.unwrap_or(u64::MAX))
                 & !255,
             // A software adapter needs the core that spinning would take.
-            spin: if info.software || knob("NO_SPIN", false) { Duration::ZERO } else { SPIN },
+            spin: if info.software || knob("NO_SPIN", false) { Duration::ZERO } else { SPIN * knob("SPIN", 1) },
             options: options.clone(),
             kernels: Mutex::default(),
             device,
@@ -65,8 +66,10 @@ impl Gpu {
         })
     }
 
-    pub fn draws_directly(&self) -> bool {
-        self.info.atomics_64 && !self.options.without_atomics
+    /// Whether the small primitives of a layer can be drawn without bins.
+    pub(super) fn draws_directly(&self, kind: Kind, viewport: &Viewport) -> bool {
+        let is_allowed = !self.options.without_atomics && self.options.binner != Some(Binner::Cpu);
+        self.info.atomics_64 && is_allowed && (kind == Kind::Triangles || viewport.point_size <= DIRECT_POINT_SIZE)
     }
 
     pub(super) fn kernel(&self, id: KernelId) -> Kernel {

@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::kernel::KernelId;
 use super::layout::{Job, MAX_LIST, Status};
 use super::tuning::HOST_WAVE_BYTES;
-use super::workspace::{Dispatch, Store, Workspace};
+use super::workspace::{Dispatch, NO_OBJECTS, Store, Workspace};
 use crate::binning::{Bands, Primitive, TileList, TileLists, Work, next_wave};
 use crate::error::Result;
 use crate::profile::Profile;
@@ -24,7 +24,7 @@ impl Workspace {
         profile: &mut Profile,
     ) -> Result<()> {
         let viewport = &job.viewport;
-        self.write_job(&Job { list_capacity: MAX_LIST, ..*job }, &[])?;
+        self.write_job(&Job { list_capacity: MAX_LIST, ..*job }, NO_OBJECTS)?;
         let cost = |work: &Work| {
             let most_tiles = P::most_bands(viewport, work) * work.tiles.width();
             work.cluster.count as usize * most_tiles.div_ceil(FREE_TILES)

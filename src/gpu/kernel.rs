@@ -33,6 +33,9 @@ pub(super) enum Stage {
     Setup {
         direct: bool,
     },
+    /// Draws what the host has kept of streamed points.
+    Splats,
+    Select,
     Floors,
     Clip,
     Bin,
@@ -59,6 +62,8 @@ impl KernelId {
             Self(Stage::Begin, _) => "begin",
             Self(Stage::Setup { .. }, Kind::Triangles) => "triangles",
             Self(Stage::Setup { .. }, Kind::Points) => "points",
+            Self(Stage::Splats, _) => "splats",
+            Self(Stage::Select, _) => "select",
             Self(Stage::Floors, _) => "floors",
             Self(Stage::Clip, _) => "clip",
             Self(Stage::Bin, _) => "bin",
@@ -72,7 +77,10 @@ impl KernelId {
         let (read, written): (&[Binding], &[Binding]) = match self {
             Self(Stage::Begin, _) => (&[], &[Bins, Keys]),
             Self(Stage::Setup { .. }, Kind::Triangles) => (&[Transforms], &[Bins, Queue, ClipQueue, Keys]),
-            Self(Stage::Setup { .. }, Kind::Points) => (&[Transforms, Surface], &[Bins, Queue, Keys]),
+            Self(Stage::Setup { direct: true }, Kind::Points) => (&[Transforms, Surface, Bins], &[Keys, Tally]),
+            Self(Stage::Setup { direct: false }, Kind::Points) => (&[Transforms], &[Bins, Queue]),
+            Self(Stage::Splats, _) => (&[Queue, Surface], &[Keys]),
+            Self(Stage::Select, _) => (&[Transforms], &[Bins, Queue, Keys]),
             Self(Stage::Floors, _) => (&[Keys], &[Bins]),
             Self(Stage::Clip, _) => (&[Transforms, ClipQueue], &[Bins, Queue]),
             Self(Stage::Bin, _) => (&[Queue], &[Bins, Entries]),
@@ -94,6 +102,7 @@ impl KernelId {
 
         let mut source = Source::new();
         source.flag("POINTS", kind == Kind::Points).flag("DIRECT", stage == Stage::Setup { direct: true });
+        source.flag("READS_BINS", self.bindings().contains(&(Binding::Bins, Access::Read)));
         source.flag("STAGED", slots > 0).constant("SLOTS", slots);
         source.flag("PADDED", padding > 0).constant("PADDING_VECTORS", padding);
         source.flag("MASKED", stage == Stage::MaskedTile);
@@ -128,7 +137,8 @@ impl Kernel {
 
         let layout = buffer_layout(device, id.bindings().into_iter().map(|(binding, access)| (binding as u32, access)));
         let groups = [Some(&layout), Some(&gpu.page_layout)];
-        let bind_group_layouts = &groups[..if matches!(id.0, Stage::Setup { .. } | Stage::Shade) { 2 } else { 1 }];
+        let bind_group_layouts =
+            &groups[..if matches!(id.0, Stage::Setup { .. } | Stage::Select | Stage::Shade) { 2 } else { 1 }];
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
@@ -177,7 +187,7 @@ mod tests {
     fn validated(id: KernelId, groupshared: u32) -> Module {
         let text = id.source(Some(groupshared));
         let module = wgsl::parse_str(&text).unwrap_or_else(|error| panic!("{id:?}: {}", error.emit_to_string(&text)));
-        let is_direct = id.0 == Stage::Setup { direct: true };
+        let is_direct = matches!(id.0, Stage::Setup { direct: true } | Stage::Splats);
         let capabilities = if is_direct { Capabilities::all() } else { Capabilities::default() };
         if let Err(error) = Validator::new(ValidationFlags::all(), capabilities).validate(&module) {
             panic!("{id:?}: {}", error.emit_to_string(&text));
@@ -193,7 +203,10 @@ mod tests {
     #[test]
     fn only_direct_drawing_needs_more_than_core_wgsl() {
         let setups = [true, false].map(|direct| Stage::Setup { direct });
-        for stage in [Stage::Begin, Stage::Floors, Stage::Bin, Stage::Tile].into_iter().chain(setups) {
+        for stage in [Stage::Begin, Stage::Splats, Stage::Select, Stage::Floors, Stage::Bin, Stage::Tile]
+            .into_iter()
+            .chain(setups)
+        {
             for kind in [Kind::Triangles, Kind::Points] {
                 assert_eq!(validated(KernelId(stage, kind), 4096).entry_points.len(), 1);
             }

@@ -10,16 +10,16 @@ shared_struct! {
         /// The scaled depths at which the slabs of triangles end. Without occlusion culling, the first holds all.
         pub slab_ends: [f32; 3],
         pub clears_keys: u32,
-        /// The instances of clusters to draw, and how many of them each workgroup takes.
+        /// The instances of clusters to draw.
         pub first_item: u32,
         pub end_item: u32,
-        pub group_items: u32,
         pub queue_capacity: u32,
         pub clip_capacity: u32,
         pub list_capacity: u32,
         pub has_surface: u32,
         /// Not 0 while a frame is profiled.
         pub counts: u32,
+        pub padding: u32,
     }
 }
 
@@ -34,18 +34,20 @@ shared_struct! {
         pub overfull: Counter,
         /// How often the floors stage has run.
         pub floors_found: Counter,
+        /// The triangles that were drawn directly, while a frame is profiled.
         pub direct: Counter,
         padding: [u32; 2],
     }
 }
 
 shared_struct! {
-    /// What the tile shader counts while a frame is profiled.
+    /// What shaders count while a frame is profiled.
     pub(super) struct Tally {
         pub entries: Atomic,
         pub batches: Atomic,
         pub fullest: Atomic,
-        padding: u32,
+        /// The points that were drawn directly.
+        pub direct: Atomic,
     }
 }
 

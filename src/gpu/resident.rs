@@ -12,7 +12,7 @@ use super::pages::Page;
 use super::tuning::*;
 use super::workspace::{Dispatch, Store, Workspace};
 use crate::error::Result;
-use crate::setup::{TILE, Transform, Viewport};
+use crate::setup::{Transform, Viewport};
 
 /// The most items that one round takes: a dispatch has at most 65,535 workgroups.
 const MAX_ROUND_ITEMS: u32 = 65535 * MAX_GROUP_ITEMS;
@@ -23,6 +23,7 @@ const MAX_SOFTWARE_QUEUE_SLOTS: u64 = 1 << 16;
 const MAX_ENTRY_BYTES: u64 = 256 << 20;
 
 /// One layer of one window.
+#[derive(Clone, Copy)]
 pub(super) struct Pass<'a> {
     pub kind: Kind,
     pub viewport: Viewport,
@@ -30,6 +31,9 @@ pub(super) struct Pass<'a> {
     pub tiers: &'a [Vec<Page>],
     pub primitives: u64,
     pub has_surface: bool,
+    /// Without these, the stages that would find nothing to do are left out. They are only forecasts: if one proves
+    /// wrong, the round is drawn again.
+    pub may_need_bins: bool,
     pub may_need_clipping: bool,
     /// Where the slabs of depth end, if hidden triangles are to be culled.
     pub slab_ends: Option<[f32; 3]>,
@@ -60,13 +64,15 @@ impl Workspace {
     /// Draws a pass, waits for it, and returns the statuses of the rounds that counted.
     pub fn draw_resident(&mut self, pass: &Pass, clears_keys: bool, counts: bool) -> Result<Vec<Status>> {
         let mut to_do = split(pass.items(), pass.items().end.div_ceil(MAX_ROUND_ITEMS).max(1));
-        let (mut done, mut clears_keys) = (Vec::new(), clears_keys);
+        let (mut done, mut clears_keys, pass) = (Vec::new(), clears_keys, &mut { *pass });
         while let Some(items) = to_do.pop() {
             let job = self.record_round(pass, items.clone(), std::mem::take(&mut clears_keys), counts)?;
             let status: Status = self.read(Store::Bins, size_of::<Status>(), bytemuck::pod_read_unaligned)?;
             if status.is_complete(&job) {
                 done.push(status);
             } else {
+                pass.may_need_clipping |= status.unclipped > 0;
+                pass.may_need_bins |= status.unclipped > 0 || status.queued() > 0;
                 to_do.extend(split(items, self.grow_for(pass, &status)));
             }
         }
@@ -80,7 +86,6 @@ impl Workspace {
             clears_keys: clears_keys.into(),
             first_item: items.start,
             end_item: items.end,
-            group_items: (items.len() as u32 / knob("WANTED_GROUPS", WANTED_GROUPS)).clamp(1, MAX_GROUP_ITEMS),
             has_surface: pass.has_surface.into(),
             counts: counts.into(),
             ..self.capacities(pass)
@@ -101,32 +106,33 @@ impl Workspace {
                 1,
             ]
         };
-        let direct = self.draws_directly(pass);
+        let direct = self.gpu.draws_directly(pass.kind, &pass.viewport);
 
         let mut dispatches = vec![plain(Stage::Begin, looping(pass.viewport.window.area() as u64 / 8, GROUP))];
-        let slabs = if pass.slab_ends.is_some() { SLAB_ENDS.len() + 1 } else { 1 };
+        let slabs = if pass.slab_ends.is_some() { knob("SLABS", SLAB_ENDS.len() + 1) } else { 1 };
         for (step, tier) in pass.tiers.iter().flat_map(|tier| std::iter::repeat_n(tier, slabs)).enumerate() {
-            if step > 0 && direct {
-                dispatches.push(plain(Stage::Floors, [columns.div_ceil(TILE as u32), rows]));
-            }
-            for page in tier {
+            for (number, page) in tier.iter().enumerate() {
+                // Triangles count their slabs by the floors. Points gain from fresh ones whenever there is a pause.
+                if direct && if number == 0 { step > 0 } else { pass.kind == Kind::Points && knob("PAGE_FLOORS", true) }
+                {
+                    dispatches.push(Dispatch::floors(pass.kind, tiles));
+                }
                 let items = page.items.end.min(job.end_item).saturating_sub(page.items.start.max(job.first_item));
-                let setup = plain(Stage::Setup { direct }, [items.div_ceil(job.group_items), 1]);
+                let groups = items
+                    .div_ceil(knob("MAX_GROUP_ITEMS", MAX_GROUP_ITEMS))
+                    .max(items.min(knob("WANTED_GROUPS", WANTED_GROUPS)));
+                let setup = plain(Stage::Setup { direct }, [groups, 1]);
                 dispatches.extend((items > 0).then_some(Dispatch { page: Some(&page.bind_group), ..setup }));
             }
         }
         if pass.may_need_clipping {
             dispatches.push(plain(Stage::Clip, looping(pass.primitives.min(job.clip_capacity.into()), CLIP_GROUP)));
         }
-        if (pass.kind == Kind::Triangles || !direct) && !knob("NO_BIN", false) {
+        if pass.may_need_bins {
             dispatches.push(plain(Stage::Bin, looping(pass.primitives * tiles.area() as u64, GROUP)));
             dispatches.push(plain(Stage::Tile, [columns, rows]));
         }
         dispatches
-    }
-
-    fn draws_directly(&self, pass: &Pass) -> bool {
-        self.gpu.draws_directly() && (pass.kind == Kind::Triangles || pass.viewport.point_size <= DIRECT_POINT_SIZE)
     }
 
     /// The most slots that the queue, the clipper's queue and a tile's list may have.
@@ -153,6 +159,8 @@ impl Workspace {
     fn capacities(&mut self, pass: &Pass) -> Job {
         let first = [FIRST_QUEUE_SLOTS, FIRST_CLIP_SLOTS, FIRST_LIST_SLOTS];
         let [queue_capacity, clip_capacity, list_capacity] = self.reserve_slots(pass, first);
+        let queue_capacity = if pass.may_need_bins { queue_capacity } else { 0 };
+        let clip_capacity = if pass.may_need_clipping { clip_capacity } else { 0 };
         Job { queue_capacity, clip_capacity, list_capacity, ..Job::default() }
     }
 

@@ -9,7 +9,7 @@ use super::layout::Job;
 use super::source::Source;
 use super::surfaces::{ABSENT, MeshRecord, PaintRecord, Surfaces};
 use super::window::windows;
-use super::workspace::{Dispatch, Store};
+use super::workspace::{Dispatch, NO_OBJECTS, Store};
 use crate::appearance::PackedNormal;
 use crate::camera::Camera;
 use crate::catalog::Catalog;
@@ -91,7 +91,7 @@ impl Canvas {
             workspace.reserve(Store::Look, look_bytes(instances.len()));
             workspace.reserve(Store::Picture, bytes as u64);
             workspace.write(Store::Look, 0, look)?;
-            workspace.write_job(&Job { viewport: view.viewport, ..Job::default() }, &[])?;
+            workspace.write_job(&Job { viewport: view.viewport, ..Job::default() }, NO_OBJECTS)?;
             workspace.run(&[Dispatch {
                 kernel: KernelId(Stage::Shade, Kind::Triangles),
                 page: Some(&surfaces.bind_group),

@@ -9,6 +9,7 @@ use super::tuning;
 use crate::binning::{BATCH, TileList};
 use crate::cluster::{CLUSTER_POINTS, CLUSTER_TRIANGLES, CLUSTER_VERTICES, Cluster};
 use crate::scene::Wrap;
+use crate::select::Fence;
 use crate::setup::{self, Cutout, Edge, Footprint, Splat, Transform, Triangle, Vertex, Viewport, arithmetic, clip};
 use crate::shared::Shared;
 
@@ -23,10 +24,15 @@ const FILES: &[(&str, &str)] = shader_files![
     "floors",
     "points",
     "shade",
+    "select",
+    "splats",
     "tile",
     "triangles",
     "parts/bins",
     "parts/clusters",
+    "parts/draws",
+    "parts/four_points",
+    "parts/plot",
     "parts/primitive",
     "parts/queue",
     "parts/surface",
@@ -93,7 +99,7 @@ impl Source {
         source.tuning_constants();
         source.declare::<Viewport>().declare::<Transform>().declare::<Triangle>().declare::<Splat>();
         source.declare::<Cluster>().declare::<TileList>().declare::<Job>().declare::<Status>();
-        source.declare::<Tally>().declare::<Draw>().declare::<Unclipped>().declare::<Cutout>();
+        source.declare::<Tally>().declare::<Draw>().declare::<Unclipped>().declare::<Cutout>().declare::<Fence>();
         source
     }
 
@@ -133,7 +139,7 @@ impl Source {
             .constant("SOLO_PIXELS", tuning::knob("SOLO_PIXELS", tuning::SOLO_PIXELS))
             .constant("TEAM_WIDTH", tuning::knob("TEAM_WIDTH", tuning::TEAM_WIDTH))
             .constant("TEAM_HEIGHT", tuning::knob("TEAM_HEIGHT", tuning::TEAM_HEIGHT))
-            .constant("MAX_GROUP_ITEMS", tuning::MAX_GROUP_ITEMS)
+            .constant("MAX_GROUP_ITEMS", tuning::knob("MAX_GROUP_ITEMS", tuning::MAX_GROUP_ITEMS))
             .constant("MAX_TESTED_TILES", tuning::MAX_TESTED_TILES)
             .constant("SMALL_TILES", tuning::SMALL_TILES);
     }
@@ -223,6 +229,7 @@ mod tests {
         assert_same_layout::<Tally>(&module);
         assert_same_layout::<Draw>(&module);
         assert_same_layout::<Unclipped>(&module);
+        assert_same_layout::<Fence>(&module);
         assert_same_layout::<Cutout>(&module);
     }
 

@@ -23,8 +23,11 @@ pub const DIRECT_POINT_SIZE: i32 = 4;
 
 /// A workgroup takes up to this many clusters, once there are enough for `WANTED_GROUPS`. A GPU starts only about one
 /// workgroup per clock, which a million clusters would feel.
-pub const MAX_GROUP_ITEMS: u32 = 32;
+pub const MAX_GROUP_ITEMS: u32 = 64;
 pub const WANTED_GROUPS: u32 = 8192;
+
+/// A workgroup of the select stage takes this many clusters.
+pub const SELECT_GROUP_ITEMS: u32 = 4;
 
 /// With this many triangles, occlusion culling repays the extra dispatches that it takes.
 pub const OCCLUSION_TRIANGLES: u64 = 8 << 20;

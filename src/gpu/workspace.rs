@@ -1,17 +1,18 @@
 //! The buffers that a frame is drawn in. They grow on demand and are kept, so that later frames allocate nothing.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
-use wgpu::BufferUsages;
+use wgpu::{BufferUsages, WriteOnly};
 
 use super::commands::Commands;
 use super::device::{Gpu, Mapping};
-use super::kernel::{KernelId, Kind};
+use super::kernel::{KernelId, Kind, Stage};
 use super::layout::{Binding, Job, TRANSFORMS_OFFSET};
 use super::timer::Timer;
 use crate::error::{Error, Result};
-use crate::setup::Transform;
+use crate::setup::{PixelRect, TILE, Transform};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Store {
@@ -62,11 +63,21 @@ impl Store {
     }
 }
 
+/// For a job whose shaders read no record per object.
+pub(super) const NO_OBJECTS: &[Transform] = &[];
+
 /// One run of a kernel.
 pub(super) struct Dispatch<'a> {
     pub kernel: KernelId,
     pub page: Option<&'a wgpu::BindGroup>,
     pub groups: [u32; 2],
+}
+
+impl Dispatch<'_> {
+    pub fn floors(kind: Kind, tiles: PixelRect) -> Self {
+        let groups = [tiles.width().div_ceil(TILE as usize) as u32, tiles.height() as u32];
+        Self { kernel: KernelId(Stage::Floors, kind), page: None, groups }
+    }
 }
 
 pub(super) struct Workspace {
@@ -109,15 +120,26 @@ impl Workspace {
         self.commands.write(&self.gpu, &self.buffers[store as usize], offset, pieces)
     }
 
-    pub fn write_job(&mut self, job: &Job, transforms: &[Transform]) -> Result<()> {
-        let (bytes, limit) = (TRANSFORMS_OFFSET + size_of_val(transforms) as u64, self.gpu.buffer_limit);
+    /// See [`Commands::fill_in_parts`].
+    pub fn fill_in_parts(
+        &mut self,
+        store: Store,
+        room: u64,
+        fill: impl FnOnce(WriteOnly<[u8]>) -> Vec<Range<u64>>,
+    ) -> Result<u64> {
+        self.commands.fill_in_parts(&self.gpu, &self.buffers[store as usize], room, fill)
+    }
+
+    /// Writes a job, and a record for each of its objects.
+    pub fn write_job<T: bytemuck::Pod>(&mut self, job: &Job, objects: &[T]) -> Result<()> {
+        let (bytes, limit) = (TRANSFORMS_OFFSET + size_of_val(objects) as u64, self.gpu.buffer_limit);
         if bytes > limit {
-            let (count, most) = (transforms.len(), (limit - TRANSFORMS_OFFSET) / size_of::<Transform>() as u64);
+            let (count, most) = (objects.len(), (limit - TRANSFORMS_OFFSET) / size_of::<T>() as u64);
             return Err(Error::Limit(format!("the scene has {count} objects, and this GPU's limit is {most}")));
         }
         self.reserve(Store::Job, bytes);
         let gap = [0; TRANSFORMS_OFFSET as usize - size_of::<Job>()];
-        self.write(Store::Job, 0, [bytemuck::bytes_of(job), &gap, bytemuck::cast_slice(transforms)])
+        self.write(Store::Job, 0, [bytemuck::bytes_of(job), &gap, bytemuck::cast_slice(objects)])
     }
 
     pub fn clear(&mut self, store: Store) {
@@ -173,7 +195,7 @@ impl Workspace {
     }
 
     /// Copies the start of a buffer to the readback buffer, which has room, and returns where it will be there.
-    pub fn fetch(&mut self, store: Store, bytes: usize) -> std::ops::Range<usize> {
+    pub fn fetch(&mut self, store: Store, bytes: usize) -> Range<usize> {
         let (from, to) = (&self.buffers[store as usize], &self.buffers[Store::Readback as usize]);
         let start = self.fetched_bytes;
         self.commands.encoder(&self.gpu).copy_buffer_to_buffer(from, 0, to, start, bytes as u64);

@@ -72,6 +72,12 @@ pub fn load(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Loaded>
 }
 
 impl Loaded {
+    /// A scene that comes with nothing but the way up.
+    pub(super) fn bare(scene: Scene, up: Option<[f64; 3]>) -> Self {
+        let camera = up.into_iter().fold(CameraBuilder::default(), CameraBuilder::up);
+        Self { scene, warnings: Vec::new(), camera, cameras: Vec::new() }
+    }
+
     /// Everything that the files hold.
     pub fn scene(&self) -> &Scene {
         &self.scene

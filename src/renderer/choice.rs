@@ -24,3 +24,8 @@ pub(super) fn gpu_repays(catalog: &Catalog, frames: u64, is_open: bool) -> bool 
 pub(super) fn sorting_repays(frames: u64) -> bool {
     frames >= FRAMES_TO_REPAY_SORTING
 }
+
+/// For a single frame of a big cloud, most points need never reach the GPU.
+pub(super) fn streaming_repays(catalog: &Catalog, frames: u64) -> bool {
+    frames <= 1 && catalog.clouds.primitives > catalog.meshes.primitives * 100
+}

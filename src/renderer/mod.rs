@@ -4,7 +4,9 @@ mod choice;
 mod device;
 mod picture;
 mod pool;
+mod selection;
 mod self_check;
+mod stream;
 mod views;
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -12,16 +14,18 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use device::Device;
 pub use device::{DeviceReport, devices};
 use pool::Pool;
+pub use selection::Selection;
+pub use stream::Stream;
 
 use crate::camera::Camera;
 use crate::catalog::Catalog;
 use crate::cluster::Clustered;
 use crate::cpu;
 use crate::error::{Error, Result};
-use crate::frame::{Frame, Keys};
+use crate::frame::{Frame, Kept, Keys};
 use crate::gpu::{self, DeviceInfo, Resident, Supply};
 use crate::options::{Backend, Binner, Options};
-use crate::profile::Profile;
+use crate::profile::{Probe, Profile};
 use crate::scene::Scene;
 
 /// Draws scenes. It can be shared between threads, and keeps its buffers from one frame to the next.
@@ -117,16 +121,16 @@ impl Renderer {
             let catalog = Arc::new(Catalog::new(scene)?);
             let clustered = Clustered::new(&catalog, choice::sorting_repays(frames));
             let place = match self.device_if(|is_open| choice::gpu_repays(&catalog, frames, is_open)) {
-                Some(device) => self.place_on(device, clustered)?,
+                Some(device) => self.place_on(device, clustered, choice::streaming_repays(&catalog, frames))?,
                 None => Place::Cpu(clustered),
             };
             Ok(Uploaded { catalog, place, surfaces: Default::default() })
         })
     }
 
-    fn place_on(&self, device: Arc<Device>, clustered: Clustered) -> Result<Place> {
+    fn place_on(&self, device: Arc<Device>, clustered: Clustered, streams: bool) -> Result<Place> {
         let binner = self.options.gpu.binner.unwrap_or_default();
-        if binner == Binner::Cpu {
+        if binner == Binner::Cpu || binner == Binner::Auto && streams {
             return Ok(Place::Gpu(device, Supply::Host(clustered)));
         }
         match Resident::upload(&device.gpu, &clustered) {
@@ -176,28 +180,30 @@ impl Renderer {
     /// # Errors
     /// If the GPU fails.
     pub fn draw<'a>(&'a self, uploaded: &'a Uploaded, camera: &Camera) -> Result<Drawn<'a>> {
-        self.draw_counting(uploaded, camera, false, &mut Profile::default())
+        self.draw_probing(uploaded, camera, Probe::Nothing, &mut Profile::default())
     }
 
-    /// Draws a frame to learn where its primitives and its time go. Counting slows it a little.
+    /// Draws a frame three times, to learn where its primitives and its time go.
     ///
     /// # Errors
     /// If the GPU fails.
     pub fn profile(&self, uploaded: &Uploaded, camera: &Camera) -> Result<Profile> {
         // Buffers grow during a first frame, which would count some work twice.
         drop(self.draw(uploaded, camera)?);
-        let mut profile = Profile::default();
-        drop(self.draw_counting(uploaded, camera, true, &mut profile)?);
+        let (mut timed, mut profile) = (Profile::default(), Profile::default());
+        drop(self.draw_probing(uploaded, camera, Probe::Time, &mut timed)?);
+        drop(self.draw_probing(uploaded, camera, Probe::Count, &mut profile)?);
+        profile.stages = timed.stages;
         profile.primitives = uploaded.catalog.meshes.primitives + uploaded.catalog.clouds.primitives;
         profile.culled = profile.primitives.saturating_sub(profile.direct + profile.binned);
         Ok(profile)
     }
 
-    fn draw_counting<'a>(
+    fn draw_probing<'a>(
         &'a self,
         uploaded: &'a Uploaded,
         camera: &Camera,
-        counts: bool,
+        probe: Probe,
         profile: &mut Profile,
     ) -> Result<Drawn<'a>> {
         let (catalog, view) = (&uploaded.catalog, uploaded.catalog.view(camera));
@@ -211,7 +217,7 @@ impl Renderer {
                 Place::Gpu(device, supply) => {
                     // A canvas that fails is dropped, not reused: its buffers may be invalid.
                     let mut canvas = device.canvas();
-                    canvas.draw(catalog, supply, &view, counts, profile)?;
+                    canvas.draw(catalog, supply, &view, probe, profile)?;
                     drawn.gpu_canvas = Some(canvas);
                 }
             }
@@ -254,7 +260,13 @@ impl Uploaded {
     }
 
     fn frame(&self, camera: &Camera, keys: Keys) -> Frame {
-        Frame { catalog: self.catalog.clone(), camera: *camera, view: self.catalog.view(camera), keys }
+        Frame {
+            catalog: self.catalog.clone(),
+            camera: *camera,
+            view: self.catalog.view(camera),
+            keys,
+            kept: Kept::default(),
+        }
     }
 }
 

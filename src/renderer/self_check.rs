@@ -12,7 +12,7 @@ use crate::cpu;
 use crate::error::Result;
 use crate::gpu::{self, Gpu, Resident, Supply};
 use crate::options::Binner;
-use crate::profile::Profile;
+use crate::profile::{Probe, Profile};
 use crate::random::unit;
 use crate::scene::{Cloud, Mesh, Point, PointRule, Scene, ValueType};
 
@@ -33,7 +33,7 @@ pub(super) fn gives_same_bits(gpu: &Arc<Gpu>) -> Result<bool> {
         _ => Supply::Resident(Resident::upload(gpu, &clustered)?),
     };
     let mut on_gpu = gpu::Canvas::new(gpu);
-    on_gpu.draw(&catalog, &supply, &view, false, &mut Profile::default())?;
+    on_gpu.draw(&catalog, &supply, &view, Probe::Nothing, &mut Profile::default())?;
     Ok(on_gpu.keys()? == on_cpu.keys())
 }
 

@@ -71,7 +71,8 @@ impl<'a> Flight<'a> {
     ) -> Result<Self> {
         let views: Vec<_> = cameras.iter().map(|camera| uploaded.catalog.view(camera)).collect();
         let mut canvas = device.canvas();
-        Ok(Self { first, cameras, batch: canvas.start_batch(&uploaded.catalog, resident, &views)?, canvas })
+        let batch = canvas.start_batch(&uploaded.catalog, resident, &views)?;
+        Ok(Self { first, cameras, batch, canvas })
     }
 
     fn land<E: From<Error> + Send>(
@@ -81,15 +82,15 @@ impl<'a> Flight<'a> {
         uploaded: &Uploaded,
         each: &(impl Fn(usize, Frame) -> Result<(), E> + Sync),
     ) -> Result<(), E> {
-        let mut drawn = self.batch.map_or(Ok(Vec::new()), |batch| self.canvas.finish_batch(batch))?;
-        drawn.resize_with(self.cameras.len(), || None);
+        let hand_over = |view: usize, keys| each(self.first + view, uploaded.frame(&self.cameras[view], keys));
+        let left_over = match self.batch {
+            Some(batch) => self.canvas.finish_batch(batch, hand_over)?,
+            None => (0..self.cameras.len()).collect(),
+        };
         device.canvases.give_back(self.canvas);
-        // A view that the batch could not hold is drawn by itself, which also grows the buffers for later ones.
-        let frames = drawn.into_iter().zip(self.cameras).map(|(keys, camera)| match keys {
-            Some(keys) => Ok(uploaded.frame(camera, keys)),
-            None => renderer.render(uploaded, camera),
-        });
-        let frames = frames.collect::<Result<Vec<Frame>>>()?;
-        frames.into_par_iter().enumerate().try_for_each(|(i, frame)| each(self.first + i, frame))
+        // Drawing a view by itself also grows the buffers for later batches.
+        let frames = left_over.into_iter().map(|view| Ok((view, renderer.render(uploaded, &self.cameras[view])?)));
+        let frames = frames.collect::<Result<Vec<_>>>()?;
+        frames.into_par_iter().try_for_each(|(view, frame)| each(self.first + view, frame))
     }
 }

@@ -24,6 +24,8 @@ pub(crate) struct CloudData {
     pub value_type: ValueType,
     /// The real values, where 32 bits cannot hold them. `Point::value` then only sorts as they do.
     pub wide_values: Option<Vec<f64>>,
+    /// The positions as they were given, where f32 lost some of them. Selection compares these.
+    wide_positions: Option<Vec<[f64; 3]>>,
     /// Per point, sRGB.
     pub colors: Option<Vec<[u8; 3]>>,
     /// Measured on first use: a frame from a known camera has no need of it.
@@ -73,7 +75,15 @@ impl Cloud {
         value_type: ValueType,
         wide_values: Option<Vec<f64>>,
     ) -> Self {
-        Self(Arc::new(CloudData { origin, points, value_type, wide_values, colors: None, extent: OnceLock::new() }))
+        Self(Arc::new(CloudData {
+            origin,
+            points,
+            value_type,
+            wide_values,
+            wide_positions: None,
+            colors: None,
+            extent: OnceLock::new(),
+        }))
     }
 
     /// A cloud from positions and values that need f64, such as survey coordinates and GPS times. The values compete
@@ -85,7 +95,11 @@ impl Cloud {
         let values = check_length(values.into(), "values", positions.len(), "points")?;
         let extent = CloudExtent::of(positions.par_iter().zip(&values).map(|(&p, v)| (p.into(), v.is_nan())));
         super::check_extent(extent.bounds)?;
-        let cloud = Self::around(extent.bounds.origin(), positions, values);
+        let mut cloud = Self::around(extent.bounds.origin(), positions, values);
+        let is_rounded = |(point, &given): (usize, &[f64; 3])| cloud.0.position(point) != given.into();
+        if positions.par_iter().enumerate().any(is_rounded) {
+            Arc::make_mut(&mut cloud.0).wide_positions = Some(positions.to_vec());
+        }
         cloud.0.extent.get_or_init(|| extent);
         Ok(cloud)
     }
@@ -134,6 +148,13 @@ impl CloudData {
         }
     }
 
+    /// A point's position at the best precision there is, or NaN if it is not drawn.
+    #[inline]
+    pub fn position(&self, point: usize) -> DVec3 {
+        let stored = Vec3::from(self.points[point].position).as_dvec3() + self.origin;
+        self.wide_positions.as_ref().filter(|_| stored.is_finite()).map_or(stored, |positions| positions[point].into())
+    }
+
     pub fn extent(&self) -> CloudExtent {
         // Measured outside the cell: rayon may hand this thread another such call meanwhile.
         let extent = self.extent.get().copied().unwrap_or_else(|| self.placed_extent(DAffine3::IDENTITY));
@@ -146,4 +167,10 @@ impl CloudData {
             (placed.transform_point3(Vec3::from(point.position).as_dvec3()), self.value_type.is_nan(point.value))
         }))
     }
+}
+
+/// The box around about a thousand of `points`, which are relative to `origin`.
+pub(crate) fn sampled_bounds(points: &[Point], origin: DVec3) -> Bounds {
+    let sample = points.iter().step_by((points.len() / 1024) | 1);
+    sample.map(|point| Vec3::from(point.position).as_dvec3() + origin).fold(Bounds::EMPTY, Bounds::with)
 }

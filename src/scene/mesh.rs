@@ -28,6 +28,8 @@ pub(crate) struct MeshData {
     pub triangles: Vec<[u32; 3]>,
     /// The box around the triangles that can be drawn, from the coordinates as they were given.
     pub bounds: Bounds,
+    /// No triangle's box is bigger than this along any axis.
+    pub largest_triangle: Vec3,
     /// How many triangles have a coordinate that is not finite.
     pub skipped: u64,
     /// The face of each triangle, never decreasing. Without it, every triangle is a face.
@@ -52,12 +54,12 @@ impl Mesh {
     /// If an index is out of range.
     pub fn new(positions: impl Into<Vec<[f32; 3]>>, triangles: impl Into<Vec<[u32; 3]>>) -> Result<Self> {
         let (mut positions, triangles) = (positions.into(), triangles.into());
-        let (bounds, skipped) = measure(&positions, &triangles, |position| Vec3::from(position).as_dvec3())?;
-        let origin = bounds.origin();
+        let measures = measure(&positions, &triangles, |position| Vec3::from(position).as_dvec3())?;
+        let origin = measures.bounds.origin();
         if origin != DVec3::ZERO {
             positions.par_iter_mut().for_each(|p| *p = (Vec3::from(*p).as_dvec3() - origin).as_vec3().to_array());
         }
-        Ok(Self::assemble(positions, triangles, bounds, skipped))
+        Ok(Self::assemble(positions, triangles, measures))
     }
 
     /// As [`Mesh::new`], for positions that need f64, such as survey coordinates.
@@ -66,20 +68,22 @@ impl Mesh {
     /// If an index is out of range, or the mesh is too wide for f32.
     pub fn from_f64(positions: &[[f64; 3]], triangles: impl Into<Vec<[u32; 3]>>) -> Result<Self> {
         let triangles = triangles.into();
-        let (bounds, skipped) = measure(positions, &triangles, DVec3::from)?;
-        super::check_extent(bounds)?;
-        let origin = bounds.origin();
+        let measures = measure(positions, &triangles, DVec3::from)?;
+        super::check_extent(measures.bounds)?;
+        let origin = measures.bounds.origin();
         let positions = positions.par_iter().map(|&p| (DVec3::from(p) - origin).as_vec3().to_array()).collect();
-        Ok(Self::assemble(positions, triangles, bounds, skipped))
+        Ok(Self::assemble(positions, triangles, measures))
     }
 
-    fn assemble(positions: Vec<[f32; 3]>, triangles: Vec<[u32; 3]>, bounds: Bounds, skipped: u64) -> Self {
+    fn assemble(positions: Vec<[f32; 3]>, triangles: Vec<[u32; 3]>, measures: Measures) -> Self {
+        let Measures { bounds, largest, skipped } = measures;
         Self(Arc::new(MeshData {
             origin: bounds.origin(),
             face_count: triangles.len() as u64,
             positions,
             triangles,
             bounds,
+            largest_triangle: largest.as_vec3(),
             skipped,
             faces: None,
             normals: None,
@@ -140,12 +144,34 @@ impl MeshData {
     }
 }
 
-/// Checks every index, and gives the bounds of the finite triangles and the number of the others.
+#[derive(Clone, Copy)]
+struct Measures {
+    bounds: Bounds,
+    largest: DVec3,
+    skipped: u64,
+}
+
+impl Measures {
+    const NONE: Self = Self { bounds: Bounds::EMPTY, largest: DVec3::ZERO, skipped: 0 };
+
+    fn of([a, b, c]: [DVec3; 3]) -> Self {
+        let bounds = Bounds { min: a.min(b).min(c), max: a.max(b).max(c) };
+        let is_finite = a.is_finite() && b.is_finite() && c.is_finite();
+        if is_finite { Self { bounds, largest: bounds.size(), skipped: 0 } } else { Self { skipped: 1, ..Self::NONE } }
+    }
+
+    fn union(self, other: Self) -> Self {
+        let (bounds, largest) = (self.bounds.union(other.bounds), self.largest.max(other.largest));
+        Self { bounds, largest, skipped: self.skipped + other.skipped }
+    }
+}
+
+/// Checks every index, and measures the triangles.
 fn measure<P: Copy + Sync>(
     positions: &[P],
     triangles: &[[u32; 3]],
     widen: impl Fn(P) -> DVec3 + Sync,
-) -> Result<(Bounds, u64)> {
+) -> Result<Measures> {
     let out_of_range = |triangle: &[u32; 3]| triangle.iter().any(|&vertex| vertex as usize >= positions.len());
     if let Some(bad) = triangles.par_iter().position_first(out_of_range) {
         return Err(Error::Geometry(format!(
@@ -154,16 +180,7 @@ fn measure<P: Copy + Sync>(
             positions.len()
         )));
     }
-    let nothing = || (Bounds::EMPTY, 0);
-    Ok(triangles
-        .par_iter()
-        .fold(nothing, |(bounds, skipped), triangle| {
-            let [a, b, c] = triangle.map(|vertex| widen(positions[vertex as usize]));
-            if a.is_finite() && b.is_finite() && c.is_finite() {
-                (bounds.union(Bounds { min: a.min(b).min(c), max: a.max(b).max(c) }), skipped)
-            } else {
-                (bounds, skipped + 1)
-            }
-        })
-        .reduce(nothing, |a, b| (a.0.union(b.0), a.1 + b.1)))
+    let each =
+        triangles.par_iter().map(|triangle| Measures::of(triangle.map(|vertex| widen(positions[vertex as usize]))));
+    Ok(each.reduce(|| Measures::NONE, Measures::union))
 }

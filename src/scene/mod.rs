@@ -13,7 +13,7 @@ use std::collections::HashMap;
 
 pub(crate) use bounds::Bounds;
 pub use cloud::Cloud;
-pub(crate) use cloud::{CloudData, CloudExtent};
+pub(crate) use cloud::{CloudData, CloudExtent, sampled_bounds};
 pub(crate) use light::Light;
 pub(crate) use material::{Material, Texture, Wrap};
 pub use mesh::Mesh;
@@ -77,6 +77,20 @@ impl Scene {
         }
         self.rules.point_size = size;
         Ok(self)
+    }
+
+    /// The rule that chooses among the points of a pixel.
+    pub fn point_rule(&self) -> PointRule {
+        self.rules.points
+    }
+
+    /// The side of the square that a point covers, in pixels.
+    pub fn point_size(&self) -> u32 {
+        self.rules.point_size
+    }
+
+    pub(crate) fn id_count(&self) -> u64 {
+        self.next_id
     }
 
     /// Gives `geometry` its ids if it has none yet, and returns the first. A reader calls this to number meshes in

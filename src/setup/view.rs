@@ -92,8 +92,9 @@ shared_struct! {
         pub perspective: u32,
         /// Turns the bits of a nearness into a rank, and back.
         pub nearness_mask: u32,
-        /// Always 0, but no shader compiler can know that: see `pin` in `arithmetic.wgsl`.
-        pub zero: u32,
+        /// Zeros that no shader compiler can know to be zeros: see `pin` and `mul` in `arithmetic.wgsl`.
+        zero: u32,
+        minus_zero: f32,
         pub point_size: i32,
         /// Not 0 if points compete by depth.
         pub points_by_depth: u32,
@@ -101,7 +102,6 @@ shared_struct! {
         pub float_values: u32,
         /// Turns the bits of a value, a float's once they sort as a signed integer does, into a rank.
         pub value_mask: u32,
-        padding: u32,
     }
 }
 
@@ -185,11 +185,11 @@ impl View {
             perspective: camera.perspective.into(),
             nearness_mask: if camera.perspective { 0 } else { !0 },
             zero: 0,
+            minus_zero: -0.0,
             point_size: rules.point_size.cast_signed(),
             points_by_depth: (rules.points == PointRule::Nearest).into(),
             float_values: (value_type == ValueType::F32).into(),
             value_mask: value_type.rank_mask(rules.points),
-            padding: 0,
         };
         Self { viewport, world_to_camera: camera.world_to_camera, camera_to_clip, depth_scale, cull: rules.cull }
     }

@@ -65,6 +65,11 @@ impl LookFlags {
         self.aa.unwrap_or(1)
     }
 
+    /// Whether the picture takes more than the winner of each pixel.
+    pub fn needs_geometry(&self) -> bool {
+        matches!(self.shading, StyleName::TileLoad)
+    }
+
     pub fn is_transparent(&self) -> bool {
         self.background.is_some_and(|[.., alpha]| alpha < u8::MAX)
     }

@@ -14,12 +14,12 @@ use look_flags::LookFlags;
 use outputs::{Files, OutputFlags};
 use report::Report;
 use rule_flags::RuleFlags;
-use tilerast::io::Loaded;
-use tilerast::{Camera, Error, Frame, Renderer, Shading, Uploaded};
+use tilerast::io::{Loaded, PointFiles};
+use tilerast::{Camera, Error, Frame, Renderer, Scene, Shading, Uploaded};
 use views::{ViewFlags, Views};
 
 use super::read_flags::ReadFlags;
-use super::{Common, Failure, Outcome, print};
+use super::{Common, Failure, Outcome, point_job, print};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -124,12 +124,39 @@ impl Run<'_> {
         inputs: &[PathBuf],
         each: impl Fn(&Uploaded, usize, Frame) -> Result<(), Error> + Sync,
     ) -> Outcome<(Uploaded, Vec<Camera>)> {
+        if let Some(files) = self.streamed(inputs)? {
+            return self.stream(&files, inputs, each);
+        }
         let loaded = self.load(inputs)?;
         let cameras = self.views.cameras(&loaded, inputs)?;
         let frames = cameras.len() as u64 * u64::from(self.flags.look.samples());
         let uploaded = self.renderer.upload_for(loaded.scene(), frames)?;
         self.renderer.render_views(&uploaded, &cameras, |view, frame| each(&uploaded, view, frame))?;
         Ok((uploaded, cameras))
+    }
+
+    /// The inputs, if they are big point files and one pass over them is all that is asked for.
+    fn streamed(&self, inputs: &[PathBuf]) -> Outcome<Option<PointFiles>> {
+        if self.views.count() > 1 || self.flags.stats || self.flags.look.needs_geometry() {
+            return Ok(None);
+        }
+        Ok(PointFiles::open_if_large(inputs, &self.flags.read.options())?.map(point_job::with_progress))
+    }
+
+    fn stream(
+        &self,
+        files: &PointFiles,
+        inputs: &[PathBuf],
+        each: impl Fn(&Uploaded, usize, Frame) -> Result<(), Error>,
+    ) -> Outcome<(Uploaded, Vec<Camera>)> {
+        let mut outline = files.outline(&self.flags.read.options())?;
+        self.flags.rules.apply(outline.scene_mut())?;
+        let (cameras, scene) = (self.views.cameras(&outline, inputs)?, outline.scene());
+        let mut stream = self.renderer.stream(&cameras[0], scene.point_rule(), scene.point_size())?;
+        print::warnings(files.push_to(&mut stream)?);
+        let nothing = self.renderer.upload_for(&Scene::new(), 1)?;
+        each(&nothing, 0, stream.finish()?)?;
+        Ok((nothing, cameras))
     }
 
     fn load(&self, inputs: &[PathBuf]) -> Outcome<Loaded> {

@@ -78,17 +78,12 @@ impl PointFile {
         whole.into_cloud(bounds.origin(), Ranking::of(&self.value))
     }
 
-    /// Hands `visit` the points in file order, as clouds of bounded size, each with the index of its first point.
+    /// Hands `visit` the points in file order, as clouds of bounded size.
     ///
     /// Positions round as those of [`Self::read_cloud`] do, given the same origin. Only the real values compare from
     /// one cloud to the next: their 32-bit stand-ins and the type of those may differ.
-    pub fn for_each_cloud(&self, origin: DVec3, mut visit: impl FnMut(u64, Cloud) -> Result<()>) -> Result<()> {
-        let mut first = 0;
-        let mut hand_over = |chunk: Part| {
-            let start = first;
-            first += chunk.points.len() as u64;
-            visit(start, chunk.into_cloud(origin, Ranking::of(&self.value))?)
-        };
+    pub fn for_each_cloud(&self, origin: DVec3, mut visit: impl FnMut(Cloud) -> Result<()>) -> Result<()> {
+        let mut hand_over = |chunk: Part| visit(chunk.into_cloud(origin, Ranking::of(&self.value))?);
         let mut chunk = Part::default();
         self.for_each_part(origin, |part| {
             if !chunk.points.is_empty() && chunk.points.len() + part.points.len() > CHUNK_POINTS {

@@ -18,6 +18,7 @@ mod pcd;
 mod ply;
 mod rows;
 mod source;
+mod streaming;
 mod text;
 pub(crate) mod write;
 

@@ -1,0 +1,12 @@
+// Stage: draws the splats that the host has kept of a stream.
+
+#import parts/plot
+
+@group(0) @binding(QUEUE) var<storage, read> queue: array<Splat>;
+
+@compute @workgroup_size(GROUP)
+fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+    if id.x < job.end_item {
+        plot_square(queue[id.x]);
+    }
+}
