@@ -3,11 +3,12 @@
 use std::f64::consts::TAU;
 
 use glam::{DVec2, DVec3, Vec3};
+use rayon::prelude::*;
 
 use super::builder::look_at;
 use super::{Camera, CameraBuilder};
 use crate::error::Result;
-use crate::scene::{Bounds, Geometry, Object, Scene};
+use crate::scene::{Bounds, Geometry, MeshData, Object, Scene};
 
 /// The share of the frame's width or height that the scene fills.
 const FILL: f64 = 0.92;
@@ -16,8 +17,11 @@ const AZIMUTH: f64 = 30.0;
 const ELEVATION: f64 = 26.0;
 /// A scene that is thinner than this share of its second longest side is looked at more squarely.
 const FLAT: f64 = 0.3;
-/// Scenes with more vertices than this are fitted by their objects' boxes, which costs no pass over them.
+/// The points of a scene's outline. An object whose share of them is too small counts by its box.
 const MOST_OUTLINE_POINTS: usize = 1 << 20;
+/// A big mesh is outlined by this many columns along x and along y, each as long in z as the mesh is there.
+const COLUMNS: usize = 48;
+const COLUMN_POINTS: usize = 8 * COLUMNS * COLUMNS;
 /// How finely the outline of a turning scene is followed.
 const SWEPT_DISCS: usize = 32;
 const RIM_POINTS: u32 = 64;
@@ -74,17 +78,45 @@ impl Subject {
 
 fn outline(object: &Object, budget: usize) -> Vec<DVec3> {
     match &object.geometry {
-        Geometry::Mesh(mesh) if 3 * mesh.0.triangles.len() <= budget => {
+        Geometry::Mesh(mesh) if 3 * mesh.0.triangles.len() <= budget.min(COLUMN_POINTS) => {
             let placement = object.placement();
             let triangles = (0..mesh.0.triangles.len()).map(|triangle| mesh.0.corners(triangle));
             let corners = triangles.filter(|corners| corners.iter().copied().all(Vec3::is_finite)).flatten();
             corners.map(|corner| placement.transform_point3(corner.as_dvec3())).collect()
+        }
+        Geometry::Mesh(mesh) if COLUMN_POINTS <= budget => {
+            let placement = object.placement();
+            let columns = columns(&mesh.0).into_iter().filter(|column| !column.is_empty());
+            columns.flat_map(Bounds::corners).map(|corner| placement.transform_point3(corner)).collect()
         }
         _ => match object.loose_bounds() {
             bounds if bounds.is_empty() => Vec::new(),
             bounds => bounds.corners().to_vec(),
         },
     }
+}
+
+/// The boxes around the corners of the triangles that can be drawn, column by column, as the mesh stores them.
+fn columns(mesh: &MeshData) -> Vec<Bounds> {
+    let (low, size) = ((mesh.bounds.min - mesh.origin).as_vec3(), mesh.bounds.size().as_vec3());
+    let per_unit = COLUMNS as f32 / size.truncate();
+    let empty = || vec![[Vec3::INFINITY, Vec3::NEG_INFINITY]; COLUMNS * COLUMNS];
+    let grow = |[min, max]: &mut [Vec3; 2], [low, high]: [Vec3; 2]| (*min, *max) = (min.min(low), max.max(high));
+
+    let triangles = (0..mesh.triangles.len()).into_par_iter().with_min_len(1 << 16).map(|index| mesh.corners(index));
+    let drawn = triangles.filter(|corners| mesh.skipped == 0 || corners.iter().copied().all(Vec3::is_finite));
+    let shares = drawn.fold(empty, |mut columns, corners| {
+        for corner in corners {
+            let [x, y] = ((corner - low).truncate() * per_unit).to_array().map(|at| (at as usize).min(COLUMNS - 1));
+            grow(&mut columns[y * COLUMNS + x], [corner; 2]);
+        }
+        columns
+    });
+    let columns = shares.reduce(empty, |mut columns, others| {
+        columns.iter_mut().zip(others).for_each(|(column, other)| grow(column, other));
+        columns
+    });
+    columns.into_iter().map(|[min, max]| Bounds { min: min.as_dvec3(), max: max.as_dvec3() }).collect()
 }
 
 /// The eye and the target for settings that lack at least one of them.

@@ -7,6 +7,7 @@ mod engine_flags;
 mod grid;
 mod info;
 mod parse;
+mod place;
 mod point_job;
 mod print;
 mod read_flags;

@@ -6,6 +6,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tilerast::io::{Output, PointFiles};
 
 use super::engine_flags::{EngineFlags, Processor};
+use super::place::real_place;
 use super::read_flags::ReadFlags;
 use super::{Common, Failure, Outcome, print};
 
@@ -41,11 +42,4 @@ pub(super) fn output<'a>(path: &Path, mut uses: impl Iterator<Item = &'a Path>) 
         true => Err(Failure::Usage(format!("{}: an output cannot replace an input or another output", path.display()))),
         false => Ok(Output::create(path)?),
     }
-}
-
-/// A path without links and dots, whether or not its file exists yet.
-fn real_place(path: &Path) -> PathBuf {
-    let in_real_folder =
-        || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.into())
 }

@@ -129,9 +129,9 @@ impl Kernel {
         };
         // SAFETY: without checks, a shader must keep its indices in bounds, end its loops and not divide by zero.
         // Ours index only by what the host packed into clusters, by pixels and tiles cut to the window, and by slots
-        // held against a capacity; their loops count up to those same numbers. Shading indexes by the
-        // triangles that keys name, by their checked vertices, and by texels wrapped into their texture. The checks cost
-        // up to 40 % of a frame.
+        // held against a capacity; their loops count up to those same numbers. Shading and masks index by the
+        // triangles that keys name, by their checked vertices, and by texels that are wrapped into their texture.
+        // The checks cost up to 40 % of a frame.
         let module =
             unsafe { device.create_shader_module_trusted(wgpu::ShaderModuleDescriptor { label, source }, checks) };
 

@@ -114,6 +114,11 @@ impl<'a> Reader<'a> {
         Ok(content)
     }
 
+    /// The files that scene files have included so far.
+    pub fn included_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.included.keys().map(|(path, _)| path.clone())
+    }
+
     /// Reads a file for a scene file. The caller's choice of a value field goes before the scene's.
     pub fn include(&mut self, path: &Path, value: Option<&str>) -> Parsed<Rc<Content>> {
         let real_path = path.canonicalize().map_err(|cause| Error::file(path, cause).to_string())?;

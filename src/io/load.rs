@@ -1,6 +1,7 @@
 //! From paths to a scene.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use super::ReadOptions;
 use super::content::{Reader, Settings, Traits};
@@ -14,6 +15,7 @@ use crate::scene::{PointRule, Scene};
 pub struct Loaded {
     scene: Scene,
     warnings: Vec<String>,
+    files: Vec<PathBuf>,
     camera: CameraBuilder,
     cameras: Vec<(String, CameraBuilder)>,
 }
@@ -34,9 +36,11 @@ pub struct Loaded {
 pub fn load(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Loaded> {
     let (mut scene, mut warnings, mut skipped) = (Scene::new(), Vec::new(), Skipped::default());
     let (mut traits, mut settings) = (Traits::default(), Settings::default());
-    let mut has_content = false;
+    let (mut has_content, mut files) = (false, BTreeSet::new());
     for path in paths.iter().map(AsRef::as_ref) {
-        let content = Reader::new(options, &mut warnings).read(path)?;
+        let mut reader = Reader::new(options, &mut warnings);
+        let content = reader.read(path)?;
+        files.extend(reader.included_files().chain(content.model.texture_files().cloned()));
         skipped.add(content.model.skipped());
         if !content.model.is_empty() {
             has_content = true;
@@ -68,14 +72,14 @@ pub fn load(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Loaded>
     scene.set_point_rule(settings.point_rule.unwrap_or(suitable_rule));
     scene.set_point_size(settings.point_size.unwrap_or(1))?;
     scene.lights = settings.lights;
-    Ok(Loaded { scene, warnings, camera: settings.camera.or(upright), cameras })
+    Ok(Loaded { scene, warnings, files: files.into_iter().collect(), camera: settings.camera.or(upright), cameras })
 }
 
 impl Loaded {
     /// A scene that comes with nothing but the way up.
     pub(super) fn bare(scene: Scene, up: Option<[f64; 3]>) -> Self {
         let camera = up.into_iter().fold(CameraBuilder::default(), CameraBuilder::up);
-        Self { scene, warnings: Vec::new(), camera, cameras: Vec::new() }
+        Self { scene, warnings: Vec::new(), files: Vec::new(), camera, cameras: Vec::new() }
     }
 
     /// Everything that the files hold.
@@ -96,6 +100,12 @@ impl Loaded {
     /// What was left out or could not be found, a line each.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// The textures, and the files that scene files place, which were read along with the inputs. A program that
+    /// writes files can check that it replaces none of them.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
     }
 
     /// A scene file's camera. Unless that says otherwise, up is as the first file's format has it: y for OBJ, glTF,

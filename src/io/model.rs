@@ -1,6 +1,6 @@
 //! What a reader makes of a file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::scene::{Geometry, Object};
 
@@ -30,6 +30,15 @@ impl Model {
     /// Whether nothing would be drawn.
     pub fn is_empty(&self) -> bool {
         self.objects.iter().all(|object| object.loose_bounds().is_empty())
+    }
+
+    /// The images that its textures were read from, some of them more than once.
+    pub fn texture_files(&self) -> impl Iterator<Item = &PathBuf> {
+        let materials = self.geometries.iter().flat_map(|geometry| match geometry {
+            Geometry::Mesh(mesh) => mesh.0.materials.as_slice(),
+            Geometry::Cloud(_) => &[],
+        });
+        materials.filter_map(|(_, material)| material.as_ref()?.texture.as_ref()).flat_map(|texture| &texture.files)
     }
 
     /// What is skipped. Instances count once.

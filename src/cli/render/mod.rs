@@ -11,7 +11,8 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use look_flags::LookFlags;
-use outputs::{Files, OutputFlags};
+use names::{Naming, Taken};
+use outputs::{Files, Image, OutputFlags};
 use report::Report;
 use rule_flags::RuleFlags;
 use tilerast::io::{Loaded, PointFiles};
@@ -64,15 +65,17 @@ struct Run<'a> {
     flags: &'a Render,
     renderer: Renderer,
     views: Views,
+    taken: Taken,
     shading: Shading,
 }
 
 impl Render {
     pub(super) fn run(&self, common: &Common) -> Outcome {
         let views = self.views.read()?;
-        let jobs = self.plan(&views)?;
+        let mut taken = Taken::by_inputs(self.inputs.iter().chain(self.views.file()));
+        let jobs = self.plan(&views, &mut taken)?;
         let renderer = Renderer::new(common.engine.options())?;
-        let run = Run { flags: self, renderer, views, shading: self.look.shading(self.read.names_a_value()) };
+        let run = Run { flags: self, renderer, views, taken, shading: self.look.shading(self.read.names_a_value()) };
 
         let mut report = Report::new(common.json, jobs.len() * run.views.count());
         for job in jobs {
@@ -86,13 +89,12 @@ impl Render {
     }
 
     /// Names and checks every output, before anything is loaded.
-    fn plan(&self, views: &Views) -> Outcome<Vec<Job<'_>>> {
+    fn plan(&self, views: &Views, taken: &mut Taken) -> Outcome<Vec<Job<'_>>> {
         let groups: Vec<&[PathBuf]> = self.inputs.chunks(if self.each { 1 } else { self.inputs.len() }).collect();
         let input_names = names::of_inputs(groups.iter().map(|inputs| inputs[0].as_path()));
-        let mut taken = names::Taken::by_inputs(self.inputs.iter().chain(self.views.file()));
         let job = |(inputs, input_name)| {
-            let naming = names::Naming { input_name, is_one_of_many: self.each, views };
-            Ok(Job { inputs, files: self.outputs.plan(&naming, self.look.is_transparent(), &mut taken)? })
+            let naming = Naming { input_name, is_one_of_many: self.each, views };
+            Ok(Job { inputs, files: self.outputs.plan(&naming, self.look.is_transparent(), taken)? })
         };
         groups.into_iter().zip(input_names).map(job).collect()
     }
@@ -107,6 +109,9 @@ impl Run<'_> {
             let picture = || self.renderer.picture(uploaded, &frame, &self.shading, flags.look.samples());
             let mut images = images[view].lock().unwrap_or_else(PoisonError::into_inner);
             images.iter_mut().try_for_each(|image| flags.outputs.write(image, &frame, picture))?;
+            if images.iter().any(Image::is_picture) && self.views.count() == 1 && !flags.each {
+                flags.rules.advise_on_point_size(&frame);
+            }
             progress.inc(1);
             Ok(())
         })?;
@@ -162,6 +167,7 @@ impl Run<'_> {
     fn load(&self, inputs: &[PathBuf]) -> Outcome<Loaded> {
         let mut loaded = tilerast::io::load(inputs, &self.flags.read.options())?;
         print::warnings(loaded.warnings());
+        self.taken.check_inputs(loaded.files())?;
         self.flags.rules.apply(loaded.scene_mut())?;
         Ok(loaded)
     }

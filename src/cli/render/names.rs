@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::views::Views;
+use crate::cli::place::real_place;
 use crate::cli::{Failure, Outcome};
 
 /// What the names of one job's outputs are made of.
@@ -61,12 +62,20 @@ pub struct Taken {
 
 impl Taken {
     pub fn by_inputs<'a>(inputs: impl Iterator<Item = &'a PathBuf>) -> Self {
-        Self { inputs: inputs.map(|input| real_path(input)).collect(), outputs: HashSet::new() }
+        Self { inputs: inputs.map(|input| real_place(input)).collect(), outputs: HashSet::new() }
+    }
+
+    /// Refuses inputs that have come to light while loading, such as a model's textures, if they are outputs too.
+    pub fn check_inputs(&self, inputs: &[PathBuf]) -> Outcome {
+        let clash = inputs.iter().find(|input| self.outputs.contains(&real_place(input)));
+        clash.map_or(Ok(()), |input| {
+            Err(Failure::Usage(format!("{}: an output cannot replace a file that an input uses", input.display())))
+        })
     }
 
     /// Reserves a file for one output.
     pub fn claim(&mut self, output: &Path) -> Outcome {
-        let real = real_path(output);
+        let real = real_place(output);
         let cause = match () {
             () if self.inputs.contains(&real) => "an output cannot replace an input",
             // Any number of outputs can go to a device such as /dev/null.
@@ -77,15 +86,9 @@ impl Taken {
     }
 }
 
-/// With links followed, as far as the file or else its folder exists.
-pub fn real_path(path: &Path) -> PathBuf {
-    let in_real_folder = || Some(Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?));
-    path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.into())
-}
-
 /// The way to `file` from the folder that `from` is in, with `/` between its parts.
 pub fn relative(file: &Path, from: &Path) -> String {
-    let (file, mut folder) = (real_path(file), real_path(from));
+    let (file, mut folder) = (real_place(file), real_place(from));
     folder.pop();
     let shared = file.iter().zip(&folder).take_while(|(a, b)| a == b).count();
     let up = folder.iter().skip(shared).map(|_| "..".into());

@@ -90,6 +90,12 @@ impl Plane {
     }
 }
 
+impl Image {
+    pub fn is_picture(&self) -> bool {
+        matches!(self.plane, Plane::Color | Plane::ColorAndAlpha)
+    }
+}
+
 impl OutputFlags {
     /// Finds what would keep a job's files from being written.
     pub fn plan(&self, naming: &Naming, is_transparent: bool, taken: &mut Taken) -> Outcome<Files> {

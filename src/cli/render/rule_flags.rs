@@ -1,7 +1,14 @@
 //! The options that decide what a pixel shows.
 
+use std::io::{IsTerminal, stderr};
+
 use clap::ValueEnum;
-use tilerast::{Cull, PointRule, Scene};
+use tilerast::{Cull, Frame, PointRule, Scene};
+
+use crate::cli::print;
+
+/// A cloud that covers less of the frame than this is hard to make out.
+const SPARSE_PERCENT: f64 = 6.0;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Side {
@@ -52,5 +59,18 @@ impl RuleFlags {
             scene.set_point_size(size)?;
         }
         Ok(())
+    }
+
+    /// Tells a person, but no script, what to do about a picture that is nearly empty.
+    pub fn advise_on_point_size(&self, frame: &Frame) {
+        if self.point_size.is_some() || !stderr().is_terminal() {
+            return;
+        }
+        let values = frame.values();
+        let percent = 100.0 * values.iter().filter(|value| !value.is_nan()).count() as f64 / values.len() as f64;
+        if percent > 0.0 && percent < SPARSE_PERCENT {
+            let size = (2.0 * SPARSE_PERCENT / percent).sqrt().ceil().min(8.0);
+            print::note(format_args!("note: points cover {percent:.2} % of the picture; try --point-size {size}"));
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use base64::engine::{DecodePaddingMode, Engine, GeneralPurpose, GeneralPurposeConfig};
@@ -67,6 +67,12 @@ impl<'a> Buffers<'a> {
             }
         }
     }
+}
+
+/// The file beside `path` that a URI names, if it does.
+pub(super) fn file_of_uri(path: &Path, uri: &str) -> Option<PathBuf> {
+    let unescaped = Some(uri).filter(|uri| !uri.starts_with("data:")).map(percent_decode_str)?.decode_utf8_lossy();
+    reference::find(path, &unescaped).or_else(|_| reference::find(path, uri)).ok()
 }
 
 /// The data that a URI holds, or the file beside `path` that it names.

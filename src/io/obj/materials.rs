@@ -175,7 +175,8 @@ impl Images {
             let channel = if mask.pixels().any(|texel| texel[3] < u8::MAX) { 3 } else { 0 };
             image.pixels_mut().zip(mask.pixels()).for_each(|(texel, mask)| texel[3] = mask[channel]);
         }
-        Ok(texture::from_image(image, [if self.is_clamped { Wrap::Clamp } else { Wrap::Repeat }; 2]))
+        let files = self.color.iter().chain(&self.mask).flat_map(|name| reference::find(&self.library, name));
+        Ok(texture::from_image(image, [if self.is_clamped { Wrap::Clamp } else { Wrap::Repeat }; 2], files))
     }
 }
 

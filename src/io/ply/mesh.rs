@@ -165,13 +165,12 @@ fn materials(path: &Path, header: &Header, warnings: &mut Warnings) -> Parsed<Ve
         let (keyword, name) = comment.split_once(char::is_whitespace)?;
         keyword.eq_ignore_ascii_case("TextureFile").then(|| name.trim())
     });
-    let decoded: Vec<_> =
-        names.map(|name| decoder.decode(&reference::read(path, name)?, &text::quote(name.as_bytes()))).collect();
-    let material = |image| Material {
-        factor: [1.0; 4],
-        texture: Some(Arc::new(texture::from_image(image, [Wrap::Repeat; 2]))),
-        alpha_cutoff: None,
+    let decode = |name| {
+        let image = decoder.decode(&reference::read(path, name)?, &text::quote(name.as_bytes()))?;
+        Ok(texture::from_image(image, [Wrap::Repeat; 2], reference::find(path, name)))
     };
+    let decoded: Vec<_> = names.map(decode).collect();
+    let material = |texture| Material { factor: [1.0; 4], texture: Some(Arc::new(texture)), alpha_cutoff: None };
     decoded.into_iter().map(|image| Ok(texture::or_warn(image, warnings)?.map(material))).collect()
 }
 

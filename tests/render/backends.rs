@@ -1,0 +1,103 @@
+//! Colour is the same on every back end, to within one level.
+
+use tilerast::{Camera, Object, Scene, Shading, Style};
+
+use crate::engines::{ENGINES, assert_same_bits};
+use crate::support::{CLAMP, MIRROR, REPEAT, Textured, assert_within, example, noise, soup};
+
+const STYLES: [Style; 5] = [Style::Smooth, Style::Flat, Style::Unlit, Style::Wireframe, Style::TileLoad];
+
+#[track_caller]
+fn assert_same_pictures(scene: &Scene, camera: &Camera, styles: &[Style]) {
+    let expected = ENGINES[0].render(scene, camera);
+    for engine in ENGINES.iter() {
+        let (renderer, uploaded) = (&engine.renderer, engine.renderer.upload_for(scene, engine.frames).unwrap());
+        assert_same_bits(&renderer.render(&uploaded, camera).unwrap(), &expected, engine.name);
+        for &style in styles {
+            let shading = Shading::new().style(style).background([9, 80, 200, 100]);
+            let found = renderer.draw(&uploaded, camera).unwrap().color(&shading).unwrap();
+            assert_within(1, &found, &expected.color(&shading), &format!("{}, {style:?}", engine.name));
+        }
+    }
+}
+
+#[test]
+fn the_example_scenes_look_the_same_everywhere() {
+    for (name, styles) in
+        [("courtyard.toml", &STYLES[..]), ("still-life.toml", &STYLES[..1]), ("survey.toml", &STYLES[..1])]
+    {
+        let loaded = example(name);
+        assert_same_pictures(loaded.scene(), &loaded.camera().size(160, 90).build().unwrap(), styles);
+    }
+}
+
+/// Triangles of all sizes around the camera, so that some are slivers and some reach behind it.
+fn awkward_corners() -> Vec<[f32; 3]> {
+    let corner = |corner: u32| {
+        let (triangle, size) = (corner / 3, [0.01, 0.1, 0.3, 0.9][(corner / 3 % 4) as usize]);
+        [0, 1, 2].map(|axis| 4.0 * noise(9000 + 3 * triangle + axis) - 2.0 + size * noise(3 * corner + axis))
+    };
+    (0..2400).map(corner).collect()
+}
+
+fn inside_camera() -> Camera {
+    Camera::builder().size(131, 77).eye([0.1, 0.2, 0.9]).target([0.0; 3]).fov(80.0).build().unwrap()
+}
+
+#[test]
+fn harsh_textures_and_masks_on_awkward_triangles_are_the_same_everywhere() {
+    let uv = |corner: u32| {
+        [0, 1].map(|axis| (noise(corner * 2 + axis + 50_000) - 0.5) * [0.05, 3.0, 40.0][corner as usize / 3 % 3])
+    };
+    let corners: Vec<_> = awkward_corners().into_iter().zip((0..).map(uv)).collect();
+    let texel = |x, y| [0, 1, 2, 3].map(|channel| if noise(4 * (1000 * y + x) + channel) < 0.4 { 0 } else { 255 });
+    for (wrap, cutoff) in [([REPEAT, MIRROR], Some(0.5)), ([CLAMP, REPEAT], None), ([MIRROR, CLAMP], Some(0.5))] {
+        let scene = Textured { corners: &corners, side: 101, texel: &texel, wrap, cutoff }.scene();
+        assert_same_pictures(&scene, &inside_camera(), &[Style::Smooth, Style::Unlit]);
+    }
+}
+
+#[test]
+fn colours_and_normals_of_mirrored_and_squashed_instances_are_the_same_everywhere() {
+    let corners = awkward_corners();
+    let per_vertex = |seed: u32| (0..corners.len() as u32).map(move |i| [0, 1, 2].map(|k| noise(seed + 3 * i + k)));
+    let colors: Vec<_> = per_vertex(100).map(|color| color.map(|level| 255 * level.round() as u8)).collect();
+    let normals: Vec<_> = per_vertex(200).map(|[x, y, z]| if x < 0.2 { [0.0; 3] } else { [x, y - 0.5, z] }).collect();
+    let mesh = Object::from(soup(&corners).with_colors(colors).unwrap().with_normals(normals).unwrap());
+    let mirrored = [[-1.0, 0.0, 0.0, 0.1], [0.0, 0.2, 0.0, 0.0], [0.0, 0.3, 1.0, 0.0]];
+    let mut scene = Scene::new();
+    scene.add(mesh.clone()).add(mesh.transformed(mirrored).colored([200, 40, 90]));
+    assert_same_pictures(&scene, &inside_camera(), &STYLES[..4]);
+    assert_same_pictures(&scene, &Camera::builder().size(64, 64).ortho(4.0).fit(&scene).unwrap(), &STYLES[..1]);
+}
+
+#[test]
+fn anti_aliased_pictures_are_the_same_everywhere() {
+    let loaded = example("courtyard.toml");
+    let camera = loaded.camera().size(96, 54).build().unwrap();
+    for samples in [1, 3] {
+        let pictures = ENGINES.iter().map(|engine| {
+            let uploaded = engine.renderer.upload_for(loaded.scene(), engine.frames).unwrap();
+            let frame = engine.renderer.render(&uploaded, &camera).unwrap();
+            (engine.name, engine.renderer.picture(&uploaded, &frame, &Shading::new(), samples).unwrap())
+        });
+        let pictures: Vec<_> = pictures.collect();
+        pictures.iter().for_each(|(name, picture)| assert_within(1, picture, &pictures[0].1, name));
+    }
+}
+
+#[test]
+fn many_views_can_ask_for_their_first_picture_at_once() {
+    let loaded = example("courtyard.toml");
+    let cameras = loaded.camera().size(48, 32).orbit(loaded.scene(), 12).unwrap();
+    let expected: Vec<_> =
+        cameras.iter().map(|camera| ENGINES[0].render(loaded.scene(), camera).color(&Shading::new())).collect();
+    for engine in ENGINES.iter() {
+        let (renderer, uploaded) = (&engine.renderer, engine.renderer.upload(loaded.scene()).unwrap());
+        let check = |view: usize, frame| {
+            assert_within(1, &renderer.picture(&uploaded, &frame, &Shading::new(), 1)?, &expected[view], engine.name);
+            Ok::<(), tilerast::Error>(())
+        };
+        renderer.render_views(&uploaded, &cameras, check).unwrap();
+    }
+}

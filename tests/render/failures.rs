@@ -1,0 +1,122 @@
+//! A run that fails says why, exits with the right code, and leaves its folder as it was.
+
+use crate::support::{CLAMP, Folder, TRIANGLE, Textured};
+
+#[track_caller]
+fn assert_fails(folder: &Folder, arguments: &str, code: i32, words: &str) {
+    let contents = || folder.names().into_iter().map(|name| (folder.read(&name), name)).collect::<Vec<_>>();
+    let before = contents();
+    let ran = folder.run(arguments);
+    assert_eq!((ran.code, ran.stdout.as_str()), (code, ""), "{arguments}: {}", ran.stderr);
+    assert!(ran.stderr.starts_with("error: ") && ran.stderr.contains(words), "{arguments}: {}", ran.stderr);
+    assert!(code == 2 || ran.stderr.lines().count() <= 2, "{arguments}: {}", ran.stderr);
+    assert!(contents() == before, "{arguments} left {:?}", folder.names());
+}
+
+#[test]
+fn a_bad_input_is_exit_1_and_is_named() {
+    let cut_short = "ply\nformat binary_little_endian 1.0\nelement vertex 3\nproperty float x\nproperty float y\n\
+                     property float z\nelement face 1\nproperty list uchar int vertex_indices\nend_header\nabcdefgh";
+    let bad = [
+        ("empty.obj", ""),
+        ("faceless.off", "OFF\n0 0 0\n"),
+        ("cut.ply", cut_short),
+        ("cut.glb", "glTF\x02\0\0\0"),
+        ("index.obj", "v 0 0 0\nf 1 2 3\n"),
+        ("words.stl", "solid a\nfacet normal 0 0 1\nouter loop\nvertex one two three\n"),
+        ("syntax.gltf", "{\"asset\": "),
+        ("key.toml", "version = 1\n[[object]]\n"),
+    ];
+    let folder = Folder::with(&bad);
+    folder.write("good.obj", TRIANGLE);
+    folder.write("old.png", "an earlier result");
+    for name in bad.map(|(name, _)| name).into_iter().chain(["missing.obj"]) {
+        assert_fails(&folder, &format!("{name} -o old.png --depth new.npy"), 1, name);
+    }
+    assert_fails(&folder, "empty.obj", 1, "is empty");
+    assert_fails(&folder, "good.obj index.obj", 1, "index.obj: line 2");
+}
+
+#[test]
+fn a_wrong_command_line_is_exit_2() {
+    let folder = Folder::with(&[("a.obj", TRIANGLE), ("b.obj", TRIANGLE)]);
+    let wrong = [
+        ("--size 0x10", "size"),
+        ("--size 16385x1", "16384"),
+        ("--eye 1,2,3 --target 1,2,3", "same point"),
+        ("--eye 0,5,0 --target 0,0,0 --up 0,1,0", "parallel"),
+        ("--eye 0,5,0 --up 0,1,0", "parallel"),
+        ("--eye nan,0,0", "finite"),
+        ("--fov 180", "fov"),
+        ("--near 2 --far 1", "beyond"),
+        ("--pose 2,0,0,0,0,1,0,0,0,0,1,0", "rotation"),
+        ("--camera side", "no camera `side`"),
+        ("--orbit 0", "--orbit"),
+        ("--orbit 2 --cameras c.json", "--orbit"),
+        ("--orbit 2 -o one.png", "{view}"),
+        ("b.obj --each -o one.png", "{name}"),
+        ("--ids same.npy --depth ./same.npy", "two outputs"),
+        ("--ids ids.png", ".npy"),
+        ("-o a.jpg --background transparent", "transparency"),
+        ("--background #12345", "--background"),
+        ("--aa 65", "--aa"),
+        ("--range 1,1", "differ"),
+        ("--colormap jet", "viridis"),
+        ("--depth d.png --depth-scale 0", "above 0"),
+        ("--backend cpu --binner gpu", "no effect"),
+    ];
+    for (options, words) in wrong {
+        assert_fails(&folder, &format!("a.obj {options}"), 2, words);
+    }
+}
+
+#[test]
+fn a_bad_camera_in_a_file_is_exit_1_and_names_the_file() {
+    let scene = |camera| format!("version = 1\n[camera]\n{camera}\n[[objects]]\nfile = 'a.obj'\n");
+    let cameras = |keys| {
+        let matrix = "[[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 4], [0, 0, 0, 1]]";
+        format!(r#"{{"w": 8, "h": 8, {keys}, "frames": [{{"file_path": "p.png", "transform_matrix": {matrix}}}]}}"#)
+    };
+    let folder = Folder::with(&[
+        ("a.obj", TRIANGLE),
+        ("wide.toml", &scene("fov = 200")),
+        ("overhead.toml", &scene("eye = [0, 5, 0]\nup = [0, 1, 0]")),
+        ("negative.json", &cameras(r#""fl_x": -5"#)),
+        ("bent.json", &cameras(r#""fl_x": 5, "k1": 0.1"#)),
+    ]);
+    for name in ["wide.toml", "overhead.toml"] {
+        assert_fails(&folder, name, 1, name);
+    }
+    for name in ["negative.json", "bent.json", "missing.json"] {
+        assert_fails(&folder, &format!("a.obj --cameras {name}"), 1, name);
+    }
+    folder.render("a.obj --cameras bent.json --ignore-distortion -o {name}.png");
+    assert_eq!(folder.picture("p.png").dimensions(), (8, 8));
+}
+
+#[test]
+fn an_unwritable_output_is_found_before_any_input_is_read() {
+    assert_fails(&Folder::with(&[]), "missing.obj -o a.png --depth nowhere/d.npy", 1, "nowhere/d.npy: cannot write");
+}
+
+#[test]
+fn one_output_that_fails_late_takes_all_others_with_it() {
+    let folder = Folder::with(&[("a.obj", TRIANGLE)]);
+    let too_deep =
+        "a.obj --size 8x8 --orbit 5 -o c{view}.png --depth d{view}.png --depth-scale 1e6 --write-cameras c.json";
+    assert_fails(&folder, too_deep, 1, "16-bit");
+}
+
+#[test]
+fn no_output_replaces_an_input_or_a_file_that_one_uses() {
+    let folder =
+        Folder::with(&[("points.toml", "version = 1\n[[objects]]\nfile = 'points.npy'\n"), ("a.obj", TRIANGLE)]);
+    let corners = [[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]].map(|position| (position, [0.0; 2]));
+    Textured { corners: &corners, side: 1, texel: &|_, _| [255; 4], wrap: [CLAMP; 2], cutoff: None }.write(&folder);
+    // Three columns of depths make a cloud.
+    folder.render("a.obj --size 3x4 --depth points.npy");
+
+    assert_fails(&folder, "points.npy --depth ./points.npy", 2, "cannot replace an input");
+    assert_fails(&folder, "points.toml --depth points.npy", 2, "points.npy: an output cannot replace");
+    assert_fails(&folder, "model.gltf", 2, "model.png: an output cannot replace");
+}
