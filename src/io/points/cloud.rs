@@ -162,8 +162,7 @@ mod tests {
         let file = PointFile::open(path, &ReadOptions::new()).unwrap();
         let whole = file.read_cloud().unwrap();
         let (mut streamed, mut cloud_count) = (Vec::new(), 0);
-        let gather = |first, cloud: Cloud| {
-            assert_eq!(first, streamed.len() as u64);
+        let gather = |cloud: Cloud| {
             streamed.extend_from_slice(&cloud.0.points);
             cloud_count += 1;
             Ok(())
