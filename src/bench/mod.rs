@@ -10,17 +10,20 @@
 //! ```
 
 pub(crate) mod geometry;
+mod pipeline;
 mod workload;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use pipeline::Pipeline;
 use rayon::prelude::*;
 pub use workload::Workload;
 use workload::{Task, middle_quarter, shifted};
 
 use crate::camera::Camera;
+use crate::catalog::Catalog;
 use crate::error::{Error, Result};
 use crate::frame::Frame;
 use crate::profile::Profile;
@@ -63,7 +66,7 @@ pub struct Measurement {
     pub views: usize,
     /// How many pixels show something with the camera unmoved, or how many points were selected.
     pub covered: u64,
-    /// A hash of every pixel's id and its depth or value, with the camera unmoved.
+    /// A hash of every pixel's id and its depth or value, with the camera unmoved. For a pipeline, of ids alone.
     pub checksum: String,
     /// The GPU memory that the geometry takes.
     pub device_bytes: u64,
@@ -111,6 +114,25 @@ impl Workload {
                 ..self.measurement(times, digest)
             })
         })
+    }
+
+    /// Times an ordinary wgpu render pipeline on this workload, on the best adapter. There is no result unless the
+    /// workload is single frames of triangles.
+    ///
+    /// # Errors
+    /// If there is no adapter that can do it, or `runs` is 0.
+    pub fn measure_pipeline(&self, runs: Option<u32>) -> Result<Option<Measurement>> {
+        let (catalog, camera) = (Catalog::new(&self.scene)?, &self.camera());
+        if self.task != Task::Draw || catalog.meshes.is_empty() || !catalog.clouds.is_empty() {
+            return Ok(None);
+        }
+        let (gpu, started) = (pipeline::open()?, Instant::now());
+        let pipeline = Pipeline::new(&gpu, &catalog, camera)?;
+        let prepare_ms = milliseconds(started.elapsed());
+        let times = time(runs, |run| pipeline.draw(&shifted(camera, run)))?;
+        pipeline.draw(camera)?;
+        let measured = self.measurement(times, Digest::of_pixels(&pipeline.ordinals()?, |_| 0));
+        Ok(Some(Measurement { backend: "pipeline", device: gpu.info.name.clone(), prepare_ms, ..measured }))
     }
 
     fn measurement(&self, mut times: Vec<f64>, digest: Digest) -> Measurement {

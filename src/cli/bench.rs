@@ -54,6 +54,12 @@ impl Bench {
                 report(workload.measure(renderer, self.runs)?)?;
                 print::warnings(renderer.take_warnings());
             }
+            if renderers.len() > 1 {
+                match workload.measure_pipeline(self.runs) {
+                    Ok(measured) => measured.into_iter().try_for_each(report)?,
+                    Err(error) => print::warnings([format_args!("{name} has no time for a render pipeline: {error}")]),
+                }
+            }
         }
         if common.json { print::json(&all) } else { Ok(()) }
     }

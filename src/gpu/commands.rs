@@ -71,25 +71,26 @@ impl Commands {
         bytes: u64,
         fill: impl FnOnce(WriteOnly<[u8]>),
     ) -> Result<()> {
-        let Some(size) = BufferSize::new(bytes) else { return Ok(()) };
         if self.staged_bytes + bytes > STAGING_BYTES {
             self.submit_throttled(gpu)?;
         }
         self.staged_bytes += bytes;
-        let encoder = self.encoder.get_or_insert_with(|| gpu.device.create_command_encoder(&Default::default()));
-        let ring = if bytes <= SMALL_BYTES { &mut self.small } else { &mut self.bulk };
-        fill(ring.write_buffer(encoder, target, offset, size).slice(..));
-        Ok(())
+        let whole = |staging: WriteOnly<[u8]>| {
+            fill(staging);
+            std::iter::once(0..bytes)
+        };
+        self.fill_in_parts(gpu, target, offset, bytes, whole).map(drop)
     }
 
-    /// Lets `fill` write to `room` bytes of mapped memory, and copies the parts that it names end to end to the start of
-    /// `target`. Returns their total size.
-    pub fn fill_in_parts(
+    /// Lets `fill` write to `room` bytes of mapped memory, and copies the parts that it names end to end into `target`
+    /// from `offset` on. Returns their total size.
+    pub fn fill_in_parts<Parts: IntoIterator<Item = Range<u64>>>(
         &mut self,
         gpu: &Gpu,
         target: &Buffer,
+        offset: u64,
         room: u64,
-        fill: impl FnOnce(WriteOnly<[u8]>) -> Vec<Range<u64>>,
+        fill: impl FnOnce(WriteOnly<[u8]>) -> Parts,
     ) -> Result<u64> {
         let (Some(size), Some(alignment)) = (BufferSize::new(room), BufferSize::new(wgpu::MAP_ALIGNMENT)) else {
             return Ok(0);
@@ -99,7 +100,8 @@ impl Commands {
         let parts = fill(staging.get_mapped_range_mut().map_err(|error| gpu.failure(error))?.slice(..));
         Ok(parts.into_iter().fold(0, |copied, part| {
             let bytes = part.end - part.start;
-            encoder.copy_buffer_to_buffer(staging.buffer(), staging.offset() + part.start, target, copied, bytes);
+            let from = staging.offset() + part.start;
+            encoder.copy_buffer_to_buffer(staging.buffer(), from, target, offset + copied, bytes);
             copied + bytes
         }))
     }
@@ -107,11 +109,11 @@ impl Commands {
     pub fn submit(&mut self, gpu: &Gpu) -> Result<wgpu::SubmissionIndex> {
         self.small.finish();
         self.bulk.finish();
-        let submission = gpu.queue.submit(self.encoder.take().map(wgpu::CommandEncoder::finish));
+        let submission = gpu.submit(self.encoder.take());
         self.small.recall();
         self.bulk.recall();
         self.staged_bytes = 0;
-        submission.ok_or_else(|| gpu.failure("it did not accept the work"))
+        submission
     }
 
     /// Submits, and waits only as far as is needed to keep the ring from growing.

@@ -1,19 +1,26 @@
 //! An open device: its limits, its kernels, waiting for it, and its failures as errors.
 
 use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::adapter::{ATOMICS, DeviceInfo, describe};
 use super::kernel::{Access, Kernel, KernelId, Kind, buffer_layout};
-use super::tuning::{DIRECT_POINT_SIZE, SPIN, knob};
+use super::tuning::{DIRECT_POINT_SIZE, MAX_GROUP_ITEMS, SPIN, knob};
 use crate::error::{Error, Result};
 use crate::options::{Binner, GpuOptions};
 use crate::setup::Viewport;
 
 /// Shaders number a buffer's bytes in 32 bits.
 const MAX_BUFFER_BYTES: u64 = 1 << 31;
+/// A desktop resets a GPU that one submit keeps busy for two seconds. This many clusters are up to 16 million
+/// triangles, or 16 times as many on a card of its own: about a tenth of a second on a slow GPU of each kind.
+const SUBMIT_ITEMS: u32 = 1 << 17;
+const DISCRETE_SUBMIT_ITEMS: u32 = 1 << 21;
+// A dispatch has at most 65,535 workgroups.
+const _: () = assert!(DISCRETE_SUBMIT_ITEMS <= 65535 * MAX_GROUP_ITEMS);
 /// No submit is meant to take more than a fraction of this, even in software.
 const PATIENCE: Duration = Duration::from_secs(300);
 
@@ -24,6 +31,8 @@ pub(crate) struct Gpu {
     pub options: GpuOptions,
     /// No buffer that a shader binds is bigger.
     pub buffer_limit: u64,
+    /// The most clusters that one submit draws.
+    pub(super) submit_items: u32,
     pub(super) page_layout: wgpu::BindGroupLayout,
     kernels: Mutex<HashMap<KernelId, Kernel>>,
     spin: Duration,
@@ -39,6 +48,11 @@ pub(crate) struct Mapping {
 
 impl Gpu {
     pub fn open(adapter: &wgpu::Adapter, options: &GpuOptions) -> Result<Self> {
+        Self::open_with(adapter, options, wgpu::Features::empty())
+    }
+
+    /// Opens a device that has `features`, besides those that our own shaders gain from.
+    pub fn open_with(adapter: &wgpu::Adapter, options: &GpuOptions, features: wgpu::Features) -> Result<Self> {
         let info = describe(adapter);
         if let Some(bytes) = options.groupshared.filter(|&bytes| bytes > info.max_groupshared_bytes) {
             let (name, limit) = (&info.name, info.max_groupshared_bytes);
@@ -46,13 +60,17 @@ impl Gpu {
         }
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("tilerast"),
-            required_features: adapter.features() & (ATOMICS | wgpu::Features::TIMESTAMP_QUERY),
+            required_features: adapter.features() & (ATOMICS | wgpu::Features::TIMESTAMP_QUERY) | features,
             required_limits: adapter.limits(),
             ..Default::default()
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| Error::Device(format!("cannot open {}: {error}", info.name)))?;
+        // The default is to panic. What failed unguarded is invalid, and fails the first guarded work that uses it.
+        device.on_uncaptured_error(Arc::new(drop));
+        let is_discrete = adapter.get_info().device_type == wgpu::DeviceType::DiscreteGpu;
         Ok(Self {
+            submit_items: if is_discrete { DISCRETE_SUBMIT_ITEMS } else { SUBMIT_ITEMS },
             page_layout: buffer_layout(&device, (0..3).map(|binding| (binding, Access::Read))),
             buffer_limit: info.max_binding_bytes.min(MAX_BUFFER_BYTES).min(options.buffer_limit.unwrap_or(u64::MAX))
                 & !255,
@@ -105,9 +123,19 @@ impl Gpu {
         Error::Device(format!("{} failed: {}", self.info.name, cause.split_whitespace().collect::<Vec<_>>().join(" ")))
     }
 
+    pub fn submit(&self, encoder: Option<wgpu::CommandEncoder>) -> Result<wgpu::SubmissionIndex> {
+        let submission = self.queue.submit(encoder.map(wgpu::CommandEncoder::finish));
+        submission.ok_or_else(|| self.failure("it did not accept the work"))
+    }
+
     pub fn wait(&self, submission: wgpu::SubmissionIndex) -> Result<()> {
-        let wait = wgpu::PollType::Wait { submission_index: Some(submission), timeout: Some(PATIENCE) };
-        self.device.poll(wait).map(drop).map_err(|error| self.failure(error))
+        self.poll(wgpu::PollType::Wait { submission_index: Some(submission), timeout: Some(PATIENCE) })
+    }
+
+    /// A device that is lost during a poll is the one failure that wgpu reports only by a panic.
+    pub fn poll(&self, how: wgpu::PollType) -> Result<()> {
+        let polled = catch_unwind(AssertUnwindSafe(|| self.device.poll(how)));
+        polled.map_err(|_| self.failure("the device was lost"))?.map(drop).map_err(|error| self.failure(error))
     }
 
     /// Asks for the first `bytes` of a buffer that `submission` fills.
@@ -126,7 +154,7 @@ impl Gpu {
                 // Another thread's poll may be the one that runs the callback, a moment later.
                 break mapping.done.recv_timeout(PATIENCE).map_err(|error| self.failure(error))?;
             }
-            self.device.poll(wgpu::PollType::Poll).map_err(|error| self.failure(error))?;
+            self.poll(wgpu::PollType::Poll)?;
             if let Ok(mapped) = mapping.done.try_recv() {
                 break mapped;
             }

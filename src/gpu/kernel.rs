@@ -5,6 +5,7 @@ use super::layout::Binding;
 use super::source::Source;
 use super::tuning::DEFAULT_GROUPSHARED;
 use crate::binning::BATCH;
+use crate::frame::Keys;
 use crate::setup::{Splat, Triangle};
 
 /// Which layer of a frame a kernel works on.
@@ -18,6 +19,10 @@ impl Kind {
     /// The size of a primitive in the queue.
     pub fn queued_bytes(self) -> u64 {
         (if self == Self::Points { size_of::<Splat>() } else { size_of::<Triangle>() }) as u64
+    }
+
+    pub fn layer_of(self, keys: &mut Keys) -> &mut Option<Vec<u64>> {
+        if self == Self::Points { &mut keys.points } else { &mut keys.surface }
     }
 
     /// The size of `Staged` in `shaders/parts/primitive.wgsl`.

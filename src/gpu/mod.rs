@@ -1,6 +1,7 @@
 //! The GPU back end: the host side of the shaders in `shaders/`.
 
 mod adapter;
+mod batch;
 mod canvas;
 mod commands;
 mod cutouts;
@@ -12,6 +13,7 @@ mod pages;
 mod resident;
 mod select;
 mod shade;
+mod shot;
 mod source;
 mod streamed;
 mod surfaces;
@@ -22,7 +24,8 @@ mod workspace;
 
 pub use adapter::DeviceInfo;
 pub(crate) use adapter::{adapters, describe};
-pub(crate) use canvas::{Batch, Canvas, Supply};
+pub(crate) use batch::Batch;
+pub(crate) use canvas::{Canvas, Supply};
 pub(crate) use device::Gpu;
 pub(crate) use pages::Resident;
 pub(crate) use surfaces::Surfaces;

@@ -14,8 +14,6 @@ use super::workspace::{Dispatch, Store, Workspace};
 use crate::error::Result;
 use crate::setup::{Transform, Viewport};
 
-/// The most items that one round takes: a dispatch has at most 65,535 workgroups.
-const MAX_ROUND_ITEMS: u32 = 65535 * MAX_GROUP_ITEMS;
 /// The most primitives that one round bins. The lower limit keeps a thread's loops short enough for lavapipe.
 const MAX_QUEUE_SLOTS: u64 = 1 << 22;
 const MAX_SOFTWARE_QUEUE_SLOTS: u64 = 1 << 16;
@@ -43,10 +41,6 @@ impl Pass<'_> {
     pub fn items(&self) -> Range<u32> {
         0..self.tiers.iter().flatten().last().map_or(0, |page| page.items.end)
     }
-
-    pub fn fits_one_round(&self) -> bool {
-        self.items().end <= MAX_ROUND_ITEMS
-    }
 }
 
 impl Status {
@@ -63,7 +57,7 @@ impl Status {
 impl Workspace {
     /// Draws a pass, waits for it, and returns the statuses of the rounds that counted.
     pub fn draw_resident(&mut self, pass: &Pass, clears_keys: bool, counts: bool) -> Result<Vec<Status>> {
-        let mut to_do = split(pass.items(), pass.items().end.div_ceil(MAX_ROUND_ITEMS).max(1));
+        let mut to_do = split(pass.items(), pass.items().end.div_ceil(self.gpu.submit_items).max(1));
         let (mut done, mut clears_keys, pass) = (Vec::new(), clears_keys, &mut { *pass });
         while let Some(items) = to_do.pop() {
             let job = self.record_round(pass, items.clone(), std::mem::take(&mut clears_keys), counts)?;

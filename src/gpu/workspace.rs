@@ -127,7 +127,7 @@ impl Workspace {
         room: u64,
         fill: impl FnOnce(WriteOnly<[u8]>) -> Vec<Range<u64>>,
     ) -> Result<u64> {
-        self.commands.fill_in_parts(&self.gpu, &self.buffers[store as usize], room, fill)
+        self.commands.fill_in_parts(&self.gpu, &self.buffers[store as usize], 0, room, fill)
     }
 
     /// Writes a job, and a record for each of its objects.

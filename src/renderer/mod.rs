@@ -2,28 +2,35 @@
 
 mod choice;
 mod device;
+mod drawn;
+#[cfg(test)]
+mod failure_tests;
 mod picture;
 mod pool;
 mod selection;
 mod self_check;
 mod stream;
+mod uploaded;
 mod views;
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use device::Device;
 pub use device::{DeviceReport, devices};
+pub use drawn::Drawn;
+use drawn::Holder;
 use pool::Pool;
 pub use selection::Selection;
 pub use stream::Stream;
+pub use uploaded::Uploaded;
 
 use crate::camera::Camera;
 use crate::catalog::Catalog;
 use crate::cluster::Clustered;
 use crate::cpu;
 use crate::error::{Error, Result};
-use crate::frame::{Frame, Kept, Keys};
-use crate::gpu::{self, DeviceInfo, Resident, Supply};
+use crate::frame::Frame;
+use crate::gpu::{self, Resident, Supply};
 use crate::options::{Backend, Binner, Options};
 use crate::profile::{Probe, Profile};
 use crate::scene::Scene;
@@ -51,29 +58,6 @@ pub struct Renderer {
     device: OnceLock<Option<Arc<Device>>>,
     canvases: Pool<cpu::Canvas>,
     warnings: Mutex<Vec<String>>,
-}
-
-/// A scene that is ready to be drawn from any camera. Later changes to the [`Scene`] do not reach it.
-pub struct Uploaded {
-    catalog: Arc<Catalog>,
-    place: Place,
-    surfaces: picture::SurfaceCache,
-}
-
-enum Place {
-    Cpu(Clustered),
-    Gpu(Arc<Device>, Supply),
-}
-
-/// A finished frame that still lies where it was drawn.
-#[must_use]
-pub struct Drawn<'a> {
-    renderer: &'a Renderer,
-    uploaded: &'a Uploaded,
-    camera: Camera,
-    /// The one that `uploaded` draws on. It goes back to its pool when this is dropped.
-    cpu_canvas: Option<cpu::Canvas>,
-    gpu_canvas: Option<gpu::Canvas>,
 }
 
 impl Renderer {
@@ -120,31 +104,40 @@ impl Renderer {
         self.install(|| {
             let catalog = Arc::new(Catalog::new(scene)?);
             let clustered = Clustered::new(&catalog, choice::sorting_repays(frames));
-            let place = match self.device_if(|is_open| choice::gpu_repays(&catalog, frames, is_open)) {
-                Some(device) => self.place_on(device, clustered, choice::streaming_repays(&catalog, frames))?,
-                None => Place::Cpu(clustered),
+            let Some(device) = self.device_if(|is_open| choice::gpu_repays(&catalog, frames, is_open)) else {
+                return Ok(Uploaded::on_cpu(catalog, clustered));
             };
-            Ok(Uploaded { catalog, place, surfaces: Default::default() })
+            let binner = self.options.gpu.binner.unwrap_or_default();
+            if binner == Binner::Cpu || binner == Binner::Auto && choice::streaming_repays(&catalog, frames) {
+                return Ok(Uploaded::on_gpu(catalog, device, Supply::Host(clustered)));
+            }
+            match Resident::upload(&device.gpu, &clustered) {
+                Ok(resident) => Ok(Uploaded::on_gpu(catalog, device, Supply::Resident(resident))),
+                Err(error) if binner == Binner::Auto && self.backend == Backend::Gpu => {
+                    self.warn(format!("{error}; the scene stays on the host, and is streamed for each frame"));
+                    Ok(Uploaded::on_gpu(catalog, device, Supply::Host(clustered)))
+                }
+                Err(error) => self.excuse(error).map(|()| Uploaded::on_cpu(catalog, clustered)),
+            }
         })
     }
 
-    fn place_on(&self, device: Arc<Device>, clustered: Clustered, streams: bool) -> Result<Place> {
-        let binner = self.options.gpu.binner.unwrap_or_default();
-        if binner == Binner::Cpu || binner == Binner::Auto && streams {
-            return Ok(Place::Gpu(device, Supply::Host(clustered)));
+    /// A GPU's failure is the job's only if the user asked for a GPU. Otherwise it is a warning.
+    fn excuse(&self, error: Error) -> Result<()> {
+        if self.backend == Backend::Gpu {
+            return Err(error);
         }
-        match Resident::upload(&device.gpu, &clustered) {
-            Ok(resident) => Ok(Place::Gpu(device, Supply::Resident(resident))),
-            Err(error) if binner == Binner::Gpu => Err(error),
-            Err(error) if self.backend == Backend::Gpu => {
-                self.warn(format!("{error}; the scene stays on the host, and is streamed for each frame"));
-                Ok(Place::Gpu(device, Supply::Host(clustered)))
-            }
-            Err(error) => {
-                self.warn(format!("{error}; the CPU draws instead"));
-                Ok(Place::Cpu(clustered))
-            }
-        }
+        self.warn(format!("{error}; the CPU draws instead"));
+        Ok(())
+    }
+
+    /// What a GPU did with `uploaded`, or nothing if it failed and the CPU has the scene from now on.
+    fn or_fall_back<T>(&self, uploaded: &Uploaded, result: Result<T>) -> Result<Option<T>> {
+        result.map(Some).or_else(|error| {
+            self.excuse(error)?;
+            uploaded.move_to_cpu();
+            Ok(None)
+        })
     }
 
     /// The GPU for a job, if it is to have one. `repays` is told whether the device is open already.
@@ -207,21 +200,17 @@ impl Renderer {
         profile: &mut Profile,
     ) -> Result<Drawn<'a>> {
         let (catalog, view) = (&uploaded.catalog, uploaded.catalog.view(camera));
-        let mut drawn = Drawn { renderer: self, uploaded, camera: *camera, cpu_canvas: None, gpu_canvas: None };
         self.install(|| {
-            match &uploaded.place {
-                Place::Cpu(clustered) => {
-                    let canvas = drawn.cpu_canvas.insert(self.canvases.take().unwrap_or_default());
-                    canvas.draw(catalog, clustered, &view, profile);
-                }
-                Place::Gpu(device, supply) => {
-                    // A canvas that fails is dropped, not reused: its buffers may be invalid.
-                    let mut canvas = device.canvas();
-                    canvas.draw(catalog, supply, &view, probe, profile)?;
-                    drawn.gpu_canvas = Some(canvas);
+            if let Some((device, supply)) = uploaded.gpu() {
+                // A canvas that fails is dropped, not reused: its buffers may be invalid.
+                let mut canvas = device.canvas();
+                if self.or_fall_back(uploaded, canvas.draw(catalog, supply, &view, probe, profile))?.is_some() {
+                    return Ok(Drawn::new(self, uploaded, camera, Holder::Gpu(device, canvas)));
                 }
             }
-            Ok(drawn)
+            let mut canvas = self.canvases.take().unwrap_or_default();
+            canvas.draw(catalog, uploaded.move_to_cpu(), &view, profile);
+            Ok(Drawn::new(self, uploaded, camera, Holder::Cpu(canvas)))
         })
     }
 
@@ -245,70 +234,8 @@ impl Renderer {
     }
 }
 
-impl Uploaded {
-    /// The GPU that draws this scene, or nothing if the CPU does.
-    pub fn device(&self) -> Option<&DeviceInfo> {
-        match &self.place {
-            Place::Cpu(_) => None,
-            Place::Gpu(device, _) => Some(&device.gpu.info),
-        }
-    }
-
-    /// The GPU memory that its geometry takes, in bytes.
-    pub fn device_bytes(&self) -> u64 {
-        if let Place::Gpu(_, Supply::Resident(resident)) = &self.place { resident.bytes } else { 0 }
-    }
-
-    fn frame(&self, camera: &Camera, keys: Keys) -> Frame {
-        Frame {
-            catalog: self.catalog.clone(),
-            camera: *camera,
-            view: self.catalog.view(camera),
-            keys,
-            kept: Kept::default(),
-        }
-    }
-}
-
-impl Drawn<'_> {
-    /// Brings the frame to the host.
-    ///
-    /// # Errors
-    /// If the GPU fails.
-    pub fn read(mut self) -> Result<Frame> {
-        let keys = self.renderer.install(|| match &mut self.gpu_canvas {
-            Some(canvas) => canvas.keys().inspect_err(|_| self.gpu_canvas = None),
-            None => Ok(self.cpu_canvas.as_ref().map(cpu::Canvas::keys).unwrap_or_default()),
-        })?;
-        Ok(self.uploaded.frame(&self.camera, keys))
-    }
-}
-
-impl Drop for Drawn<'_> {
-    fn drop(&mut self) {
-        if let Some(canvas) = self.cpu_canvas.take() {
-            self.renderer.canvases.give_back(canvas);
-        }
-        if let (Some(canvas), Place::Gpu(device, _)) = (self.gpu_canvas.take(), &self.uploaded.place) {
-            device.canvases.give_back(canvas);
-        }
-    }
-}
-
 impl std::fmt::Debug for Renderer {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Renderer").field("options", &self.options).finish_non_exhaustive()
-    }
-}
-
-impl std::fmt::Debug for Uploaded {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Uploaded").field("device", &self.device().map(|device| &device.name)).finish_non_exhaustive()
-    }
-}
-
-impl std::fmt::Debug for Drawn<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Drawn").field("camera", &self.camera).finish_non_exhaustive()
     }
 }

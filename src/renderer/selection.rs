@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::device::Device;
-use super::{Place, Renderer, Uploaded};
+use super::{Renderer, Uploaded};
 use crate::error::Result;
 use crate::gpu::{self, Resident, Supply};
 use crate::scene::ValueType;
@@ -12,6 +12,8 @@ use crate::select::{Fence, Rect};
 /// The points that are inside a rectangle. If a GPU found them, they stay there until they are first asked for.
 pub struct Selection<'a> {
     renderer: &'a Renderer,
+    uploaded: &'a Uploaded,
+    rect: Rect,
     mask: Vec<u64>,
     on_device: Option<OnDevice<'a>>,
 }
@@ -46,12 +48,14 @@ impl Renderer {
     /// If the GPU fails.
     pub fn select<'a>(&'a self, uploaded: &'a Uploaded, rect: &Rect) -> Result<Selection<'a>> {
         self.install(|| {
-            let on_device = match &uploaded.place {
-                Place::Gpu(device, Supply::Resident(resident)) => OnDevice::select(device, resident, uploaded, rect)?,
+            let on_device = match uploaded.gpu() {
+                Some((device, Supply::Resident(resident))) => {
+                    self.or_fall_back(uploaded, OnDevice::select(device, resident, uploaded, rect))?.flatten()
+                }
                 _ => None,
             };
             let mask = if on_device.is_some() { Vec::new() } else { rect.mask(&uploaded.catalog.scene) };
-            Ok(Selection { renderer: self, mask, on_device })
+            Ok(Selection { renderer: self, uploaded, rect: *rect, mask, on_device })
         })
     }
 }
@@ -75,6 +79,13 @@ impl<'a> OnDevice<'a> {
         let close_ids = inside.map(|(object, point)| object.first_id + u64::from(point)).collect();
         Ok(Some(Self { device, canvas, words, close_ids }))
     }
+
+    fn read(mut self) -> Result<Vec<u64>> {
+        let mut mask = self.canvas.mask(self.words)?;
+        self.close_ids.iter().for_each(|id| mask[(id / 64) as usize] |= 1 << (id % 64));
+        self.device.canvases.give_back(self.canvas);
+        Ok(mask)
+    }
 }
 
 impl Selection<'_> {
@@ -83,10 +94,12 @@ impl Selection<'_> {
     /// # Errors
     /// If the GPU fails.
     pub fn mask(&mut self) -> Result<&[u64]> {
-        if let Some(pending) = &mut self.on_device {
-            self.mask = self.renderer.install(|| pending.canvas.mask(pending.words))?;
-            pending.close_ids.iter().for_each(|id| self.mask[(id / 64) as usize] |= 1 << (id % 64));
-            self.release_device();
+        if let Some(pending) = self.on_device.take() {
+            let Self { renderer, uploaded, rect, .. } = *self;
+            let read = renderer.install(|| renderer.or_fall_back(uploaded, pending.read()));
+            // After a failure too, so that a second call does not find an empty mask.
+            let from_host = || renderer.install(|| rect.mask(&uploaded.catalog.scene));
+            self.mask = read.inspect_err(|_| self.mask = from_host())?.unwrap_or_else(from_host);
         }
         Ok(&self.mask)
     }
@@ -111,17 +124,13 @@ impl Selection<'_> {
         let (renderer, mask) = (self.renderer, self.mask()?);
         Ok(renderer.install(|| mask.par_iter().enumerate().flat_map_iter(ids).collect()))
     }
-
-    fn release_device(&mut self) {
-        if let Some(OnDevice { device, canvas, .. }) = self.on_device.take() {
-            device.canvases.give_back(canvas);
-        }
-    }
 }
 
 impl Drop for Selection<'_> {
     fn drop(&mut self) {
-        self.release_device();
+        if let Some(OnDevice { device, canvas, .. }) = self.on_device.take() {
+            device.canvases.give_back(canvas);
+        }
     }
 }
 

@@ -38,7 +38,7 @@ pub(super) fn gives_same_bits(gpu: &Arc<Gpu>) -> Result<bool> {
 }
 
 /// Triangles of every size all round the camera, so that some are drawn directly, some binned and some clipped.
-fn awkward_scene() -> Result<Scene> {
+pub(super) fn awkward_scene() -> Result<Scene> {
     let in_cube = |seed: u32| [0, 1, 2].map(|axis| 2.0 * unit(3 * seed + axis) as f32 - 1.0);
     let corner = |corner: u32| {
         let (centre, offset) = (in_cube(3 * TRIANGLES + corner / 3), in_cube(corner));

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::device::Device;
-use super::{Place, Renderer, Uploaded};
+use super::{Renderer, Uploaded};
 use crate::camera::Camera;
 use crate::error::{Error, Result};
 use crate::frame::Frame;
@@ -28,7 +28,7 @@ impl Renderer {
         let length = (BATCH_BYTES / (8 * biggest)).clamp(1, BATCH_VIEWS);
         let mut batches = cameras.chunks(length).enumerate().map(|(batch, cameras)| (batch * length, cameras));
         self.install(|| {
-            let Place::Gpu(device, Supply::Resident(resident)) = &uploaded.place else {
+            let Some((device, Supply::Resident(resident))) = uploaded.gpu() else {
                 return batches.try_for_each(|(first, cameras)| {
                     cameras
                         .par_iter()
@@ -36,15 +36,11 @@ impl Renderer {
                         .try_for_each(|(i, camera)| each(first + i, self.render(uploaded, camera)?))
                 });
             };
-            let mut start = || {
-                batches
-                    .next()
-                    .map(|(first, cameras)| Flight::start(device, uploaded, resident, first, cameras))
-                    .transpose()
-            };
+            let fleet = Fleet { renderer: self, uploaded, device, resident };
+            let mut start = || batches.next().map(|(first, cameras)| fleet.start(first, cameras)).transpose();
             let mut drawing = start()?;
             while let Some(flight) = drawing {
-                let (next, landed) = rayon::join(&mut start, || flight.land(self, device, uploaded, &each));
+                let (next, landed) = rayon::join(&mut start, || fleet.land(flight, &each));
                 landed?;
                 drawing = next?;
             }
@@ -53,44 +49,56 @@ impl Renderer {
     }
 }
 
-/// A batch of views that the GPU is working on.
+/// What all batches of views share.
+struct Fleet<'a> {
+    renderer: &'a Renderer,
+    uploaded: &'a Uploaded,
+    device: &'a Device,
+    resident: &'a Resident,
+}
+
+/// Views that the GPU is working on, unless they cannot share a submit.
 struct Flight<'a> {
     first: usize,
     cameras: &'a [Camera],
-    canvas: gpu::Canvas,
-    batch: Option<Batch>,
+    batch: Option<(gpu::Canvas, Batch)>,
 }
 
-impl<'a> Flight<'a> {
-    fn start(
-        device: &Device,
-        uploaded: &Uploaded,
-        resident: &Resident,
-        first: usize,
-        cameras: &'a [Camera],
-    ) -> Result<Self> {
-        let views: Vec<_> = cameras.iter().map(|camera| uploaded.catalog.view(camera)).collect();
-        let mut canvas = device.canvas();
-        let batch = canvas.start_batch(&uploaded.catalog, resident, &views)?;
-        Ok(Self { first, cameras, batch, canvas })
+impl Fleet<'_> {
+    fn start<'a>(&self, first: usize, cameras: &'a [Camera]) -> Result<Flight<'a>> {
+        let (catalog, mut canvas) = (&self.uploaded.catalog, self.device.canvas());
+        let views: Vec<_> = cameras.iter().map(|camera| catalog.view(camera)).collect();
+        let batch = match self.renderer.or_fall_back(self.uploaded, canvas.start_batch(catalog, self.resident, &views))? {
+            Some(Some(batch)) => Some((canvas, batch)),
+            Some(None) => {
+                self.device.canvases.give_back(canvas);
+                None
+            }
+            None => None,
+        };
+        Ok(Flight { first, cameras, batch })
     }
 
     fn land<E: From<Error> + Send>(
-        mut self,
-        renderer: &Renderer,
-        device: &Device,
-        uploaded: &Uploaded,
+        &self,
+        Flight { first, cameras, batch }: Flight,
         each: &(impl Fn(usize, Frame) -> Result<(), E> + Sync),
     ) -> Result<(), E> {
-        let hand_over = |view: usize, keys| each(self.first + view, uploaded.frame(&self.cameras[view], keys));
-        let left_over = match self.batch {
-            Some(batch) => self.canvas.finish_batch(batch, hand_over)?,
-            None => (0..self.cameras.len()).collect(),
-        };
-        device.canvases.give_back(self.canvas);
-        // Drawing a view by itself also grows the buffers for later batches.
-        let frames = left_over.into_iter().map(|view| Ok((view, renderer.render(uploaded, &self.cameras[view])?)));
-        let frames = frames.collect::<Result<Vec<_>>>()?;
-        frames.into_par_iter().try_for_each(|(view, frame)| each(self.first + view, frame))
+        let mut results = Vec::new();
+        if let Some((mut canvas, batch)) = batch {
+            let hand_over = |view: usize, keys| each(first + view, self.uploaded.frame(&cameras[view], keys));
+            let finished = canvas.finish_batch(batch, hand_over).inspect(|_| self.device.canvases.give_back(canvas));
+            results = self.renderer.or_fall_back(self.uploaded, finished)?.unwrap_or_default();
+        }
+        results.resize_with(cameras.len(), || None);
+        let mut left_over = Vec::new();
+        for (view, result) in results.into_iter().enumerate() {
+            match result {
+                Some(result) => result?,
+                // Drawing a view by itself also grows the buffers for later batches.
+                None => left_over.push((view, self.renderer.render(self.uploaded, &cameras[view])?)),
+            }
+        }
+        left_over.into_par_iter().try_for_each(|(view, frame)| each(first + view, frame))
     }
 }

@@ -6,4 +6,7 @@ mod points;
 mod random;
 mod reference;
 mod same_bits;
+mod select;
+mod stream;
 mod triangles;
+mod workloads;

@@ -1,0 +1,43 @@
+//! Frames leave nothing behind. This is a program of its own, so that no other test allocates meanwhile.
+
+use std::alloc::System;
+
+use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
+use tilerast::{Camera, Cloud, Mesh, Options, Point, Renderer, Scene, ValueType};
+
+#[expect(dead_code, reason = "the raster tests use the rest")]
+#[path = "raster/engines.rs"]
+mod engines;
+
+#[global_allocator]
+static HEAP: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+const FRAMES: usize = 10_000;
+
+fn bytes_in_use() -> usize {
+    let stats = HEAP.stats();
+    stats.bytes_allocated - stats.bytes_deallocated
+}
+
+fn draw(renderer: &Renderer, scene: &Scene, camera: &Camera, frames: usize) {
+    for _ in 0..frames / 100 {
+        let uploaded = renderer.upload(scene).unwrap();
+        (0..100).for_each(|_| assert_eq!(renderer.render(&uploaded, camera).unwrap().ids()[8], 1));
+    }
+}
+
+/// Every buffer and bind group of wgpu's has a part on the heap, so this finds what is kept on a GPU too.
+#[test]
+fn ten_thousand_frames_and_a_hundred_uploads_leak_nothing() {
+    let mut scene =
+        engines::scene_of(Mesh::new([[0.0, 0.0, 2.0], [40.0, 0.0, 2.0], [0.0, 9.0, 2.0]], [[0, 1, 2]]).unwrap());
+    scene.add(Cloud::new([Point { position: [0.5, 1.5, 1.0], value: 7 }], ValueType::U32));
+    let camera = engines::pixel_camera(8, 8).build().unwrap();
+    for renderer in [Some(engines::cpu()), engines::gpu(Options::new())].iter().flatten() {
+        draw(renderer, &scene, &camera, 500);
+        let before = bytes_in_use();
+        draw(renderer, &scene, &camera, FRAMES);
+        // The smallest leak in each frame would be eight times this.
+        assert!(bytes_in_use() < before + FRAMES, "{renderer:?} grew from {before} to {}", bytes_in_use());
+    }
+}
