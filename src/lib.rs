@@ -39,6 +39,4 @@ pub use profile::{Profile, StageTime};
 pub use renderer::{DeviceReport, Drawn, Renderer, Selection, Stream, Uploaded, devices};
 pub use scene::{Cloud, Cull, Mesh, Object, Point, PointRule, Scene, ValueType};
 pub use select::Rect;
-#[cfg(feature = "formats")]
-pub use select::SelectSummary;
 pub use shade::{Colormap, Shading, Style};

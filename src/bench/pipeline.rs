@@ -41,15 +41,19 @@ pub(super) struct Pipeline<'a> {
 
 /// Opens the best adapter, if a fragment shader there can tell which triangle it draws.
 pub(super) fn open() -> Result<Gpu> {
-    let adapter = gpu::adapters().first().filter(|adapter| adapter.features().contains(wgpu::Features::PRIMITIVE_INDEX));
-    let adapter = adapter.ok_or_else(|| Error::Device("no adapter gives a render pipeline the ids of triangles".into()))?;
+    let adapter =
+        gpu::adapters().first().filter(|adapter| adapter.features().contains(wgpu::Features::PRIMITIVE_INDEX));
+    let adapter =
+        adapter.ok_or_else(|| Error::Device("no adapter gives a render pipeline the ids of triangles".into()))?;
     Gpu::open_with(adapter, &Default::default(), wgpu::Features::PRIMITIVE_INDEX)
 }
 
 impl<'a> Pipeline<'a> {
     pub fn new(gpu: &'a Gpu, catalog: &'a Catalog, camera: &Camera) -> Result<Self> {
         let filled = |contents: &[u8], usage| match contents.len() as u64 <= gpu.device.limits().max_buffer_size {
-            true => Ok(gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })),
+            true => {
+                Ok(gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage }))
+            }
             false => Err(Error::Device("the mesh is too big for one vertex or index buffer".into())),
         };
         let mut next_instance = 0;
@@ -85,8 +89,15 @@ impl<'a> Pipeline<'a> {
         let instance = |&drawable: &u32| {
             let drawable = &layer.drawables[drawable as usize];
             let [x, y, depth] = view.transform(drawable).rows.map(Vec4::from);
-            let (z, w) = if camera.perspective { (Vec4::W * view.viewport.near, depth) } else { (Vec4::W - depth / farthest, Vec4::W) };
-            Instance { rows: [x / half_width, -y / half_height, z, w].map(Into::into), first_ordinal: drawable.first_ordinal }
+            let (z, w) = if camera.perspective {
+                (Vec4::W * view.viewport.near, depth)
+            } else {
+                (Vec4::W - depth / farthest, Vec4::W)
+            };
+            Instance {
+                rows: [x / half_width, -y / half_height, z, w].map(Into::into),
+                first_ordinal: drawable.first_ordinal,
+            }
         };
         layer.geometries.iter().flat_map(|(_, instances)| instances).map(instance).collect()
     }
@@ -97,8 +108,17 @@ impl<'a> Pipeline<'a> {
         self.gpu.queue.write_buffer(&self.instances, 0, bytemuck::cast_slice(&self.instances(camera)));
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(wgpu::RenderPassColorAttachment { view: &ids, depth_slice: None, resolve_target: None, ops: Default::default() })],
-            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment { view: &depth, depth_ops: Some(Default::default()), stencil_ops: None }),
+            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
+                view: &ids,
+                depth_slice: None,
+                resolve_target: None,
+                ops: Default::default(),
+            })],
+            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+                view: &depth,
+                depth_ops: Some(Default::default()),
+                stencil_ops: None,
+            }),
             ..Default::default()
         });
         pass.set_pipeline(&self.pipeline);
@@ -128,7 +148,12 @@ impl<'a> Pipeline<'a> {
         })
     }
 
-    fn finish<T>(&self, encoder: wgpu::CommandEncoder, buffer: &wgpu::Buffer, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+    fn finish<T>(
+        &self,
+        encoder: wgpu::CommandEncoder,
+        buffer: &wgpu::Buffer,
+        read: impl FnOnce(&[u8]) -> T,
+    ) -> Result<T> {
         let gpu = self.gpu;
         gpu.guarded(|| gpu.read(gpu.map(buffer, buffer.size(), gpu.submit(Some(encoder))?), read))
     }
@@ -163,7 +188,12 @@ fn compile(device: &wgpu::Device) -> wgpu::RenderPipeline {
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: None,
         layout: None,
-        vertex: wgpu::VertexState { module, entry_point: None, compilation_options: Default::default(), buffers: &[Some(per_vertex), Some(per_instance)] },
+        vertex: wgpu::VertexState {
+            module,
+            entry_point: None,
+            compilation_options: Default::default(),
+            buffers: &[Some(per_vertex), Some(per_instance)],
+        },
         primitive: Default::default(),
         depth_stencil: Some(wgpu::DepthStencilState {
             format: TextureFormat::Depth32Float,
@@ -173,7 +203,12 @@ fn compile(device: &wgpu::Device) -> wgpu::RenderPipeline {
             bias: Default::default(),
         }),
         multisample: Default::default(),
-        fragment: Some(wgpu::FragmentState { module, entry_point: None, compilation_options: Default::default(), targets: &[Some(TextureFormat::R32Uint.into())] }),
+        fragment: Some(wgpu::FragmentState {
+            module,
+            entry_point: None,
+            compilation_options: Default::default(),
+            targets: &[Some(TextureFormat::R32Uint.into())],
+        }),
         multiview_mask: None,
         cache: None,
     })

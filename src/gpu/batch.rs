@@ -63,7 +63,11 @@ impl Canvas {
 
     /// Waits for a batch, and hands `each` the keys of its views, in parallel. A view that overflowed has no result,
     /// and must be drawn by itself.
-    pub fn finish_batch<T: Send>(&mut self, batch: Batch, each: impl Fn(usize, Keys) -> T + Sync) -> Result<Vec<Option<T>>> {
+    pub fn finish_batch<T: Send>(
+        &mut self,
+        batch: Batch,
+        each: impl Fn(usize, Keys) -> T + Sync,
+    ) -> Result<Vec<Option<T>>> {
         let keys_of = |bytes: &[u8], layers: &[Layer]| {
             let mut keys = Keys::default();
             for layer in layers {

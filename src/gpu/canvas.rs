@@ -187,8 +187,7 @@ impl Canvas {
             Outcome::OnDevice(kinds, pixels) => {
                 let mut keys = Keys::default();
                 for &kind in &*kinds {
-                    *kind.layer_of(&mut keys) =
-                        Some(self.workspace.read(Store::keys(kind), 8 * *pixels, copy_keys)?);
+                    *kind.layer_of(&mut keys) = Some(self.workspace.read(Store::keys(kind), 8 * *pixels, copy_keys)?);
                 }
                 Ok(keys)
             }

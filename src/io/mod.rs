@@ -27,7 +27,7 @@ pub use cameras::{CameraOptions, read_cameras};
 pub use info::{Info, info};
 pub use load::{Loaded, load};
 pub use output::Output;
-pub use points::{DecimalMark, PointFiles, PointFormat, ReadOptions};
+pub use points::{DecimalMark, PointFiles, PointFormat, ReadOptions, SelectSummary};
 pub use raster::ImageKind;
 
 /// The result of a parser. The error is the cause alone, with its line or byte: the caller adds the file's name.

@@ -68,14 +68,15 @@ impl Fleet<'_> {
     fn start<'a>(&self, first: usize, cameras: &'a [Camera]) -> Result<Flight<'a>> {
         let (catalog, mut canvas) = (&self.uploaded.catalog, self.device.canvas());
         let views: Vec<_> = cameras.iter().map(|camera| catalog.view(camera)).collect();
-        let batch = match self.renderer.or_fall_back(self.uploaded, canvas.start_batch(catalog, self.resident, &views))? {
-            Some(Some(batch)) => Some((canvas, batch)),
-            Some(None) => {
-                self.device.canvases.give_back(canvas);
-                None
-            }
-            None => None,
-        };
+        let batch =
+            match self.renderer.or_fall_back(self.uploaded, canvas.start_batch(catalog, self.resident, &views))? {
+                Some(Some(batch)) => Some((canvas, batch)),
+                Some(None) => {
+                    self.device.canvases.give_back(canvas);
+                    None
+                }
+                None => None,
+            };
         Ok(Flight { first, cameras, batch })
     }
 

@@ -17,6 +17,7 @@ mod pass;
 mod pcd;
 mod ply;
 mod rows;
+mod select;
 mod source;
 mod streaming;
 mod text;
@@ -36,6 +37,7 @@ pub(crate) use field::{Field, Records};
 pub use files::PointFiles;
 pub(crate) use files::Tally;
 pub use options::{DecimalMark, ReadOptions};
+pub use select::SelectSummary;
 use source::Table;
 pub use write::PointFormat;
 

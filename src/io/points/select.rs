@@ -2,10 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use super::Rect;
 use crate::error::Result;
 use crate::io::points::{Batch, Records, is_usable, write};
 use crate::io::{Output, PointFiles, PointFormat};
+use crate::select::Rect;
 
 /// What [`PointFiles::select`] did.
 #[derive(Clone, Debug)]
