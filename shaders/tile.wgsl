@@ -98,6 +98,9 @@ fn main(
     if list.count == 0u || list.count > job.list_capacity {
         return;
     }
+    if job.counts != 0u && thread == 0u {
+        atomicMax(&tally.most_live, atomicAdd(&tally.live, 1u) + 1u);
+    }
     let corner = tile_corner(vec2<i32>(group.xy));
     let at = corner + vec2<i32>(step.xy);
     // Threads beyond the window's edge still help to stage.
@@ -133,5 +136,11 @@ fn main(
 #endif
     if is_in_window {
         keys[index] = pixel.key;
+    }
+    if job.counts != 0u {
+        workgroupBarrier();
+        if thread == 0u {
+            atomicSub(&tally.live, 1u);
+        }
     }
 }

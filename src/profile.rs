@@ -23,6 +23,9 @@ pub struct Profile {
     pub batches: u64,
     /// The longest list that it took for one tile.
     pub fullest_tile: u64,
+    /// The most workgroups of the tile shader that were alive at once.
+    #[cfg_attr(feature = "formats", serde(skip))]
+    pub(crate) live_groups: u64,
     /// The stages in the order that they first ran. On a GPU without timestamps, only those of the host.
     pub stages: Vec<StageTime>,
 }

@@ -167,7 +167,7 @@ impl Canvas {
         let tally: Tally = workspace.read(Store::Tally, size_of::<Tally>(), bytemuck::pod_read_unaligned)?;
         (profile.tile_entries, profile.batches) = (tally.entries.into(), tally.batches.into());
         profile.direct += u64::from(tally.direct);
-        profile.fullest_tile = tally.fullest.into();
+        (profile.fullest_tile, profile.live_groups) = (tally.fullest.into(), tally.most_live.into());
         if let Some(mut timer) = workspace.timer.take() {
             for (name, time) in timer.collect(&workspace.gpu, &mut workspace.commands)? {
                 profile.add_time(name, time);

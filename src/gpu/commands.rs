@@ -14,12 +14,13 @@ use crate::error::Result;
 /// Writes up to this size have a ring of their own, so that small jobs never pay for the big one.
 const SMALL_BYTES: u64 = 1 << 20;
 /// A thread copies about this much at a time.
-const COPY_BYTES: usize = 256 << 10;
+pub(crate) const COPY_BYTES: usize = 256 << 10;
 
 pub(crate) struct Commands {
     encoder: Option<wgpu::CommandEncoder>,
     small: StagingBelt,
     bulk: StagingBelt,
+    chunk_bytes: u64,
     /// How much the open encoder has staged.
     staged_bytes: u64,
     in_flight: VecDeque<wgpu::SubmissionIndex>,
@@ -27,10 +28,15 @@ pub(crate) struct Commands {
 
 impl Commands {
     pub fn new(gpu: &Gpu) -> Self {
+        Self::with_chunks_of(gpu, STAGING_BYTES)
+    }
+
+    pub fn with_chunks_of(gpu: &Gpu, chunk_bytes: u64) -> Self {
         Self {
             encoder: None,
             small: StagingBelt::new(gpu.device.clone(), SMALL_BYTES),
-            bulk: StagingBelt::new(gpu.device.clone(), STAGING_BYTES),
+            bulk: StagingBelt::new(gpu.device.clone(), chunk_bytes),
+            chunk_bytes,
             staged_bytes: 0,
             in_flight: VecDeque::new(),
         }
@@ -52,7 +58,7 @@ impl Commands {
         let mut pieces = pieces.into_iter().flat_map(|piece| piece.chunks(COPY_BYTES)).peekable();
         while pieces.peek().is_some() {
             let (mut load, mut bytes) = (Vec::new(), 0);
-            while let Some(piece) = pieces.next_if(|piece| bytes + piece.len() as u64 <= STAGING_BYTES) {
+            while let Some(piece) = pieces.next_if(|piece| bytes + piece.len() as u64 <= self.chunk_bytes) {
                 bytes += piece.len() as u64;
                 load.push(piece);
             }
@@ -62,7 +68,7 @@ impl Commands {
         Ok(())
     }
 
-    /// Lets `fill` write `bytes` of mapped memory, at most `STAGING_BYTES`, that then go to `target`.
+    /// Lets `fill` write `bytes` of mapped memory, at most a chunk, that then go to `target`.
     pub fn fill(
         &mut self,
         gpu: &Gpu,
@@ -71,7 +77,7 @@ impl Commands {
         bytes: u64,
         fill: impl FnOnce(WriteOnly<[u8]>),
     ) -> Result<()> {
-        if self.staged_bytes + bytes > STAGING_BYTES {
+        if self.staged_bytes + bytes > self.chunk_bytes {
             self.submit_throttled(gpu)?;
         }
         self.staged_bytes += bytes;
@@ -127,7 +133,7 @@ impl Commands {
     }
 }
 
-fn copy_pieces(pieces: &[&[u8]], mut staging: WriteOnly<[u8]>) {
+pub(crate) fn copy_pieces(pieces: &[&[u8]], mut staging: WriteOnly<[u8]>) {
     let is_small = staging.len() <= COPY_BYTES;
     let pairs = pieces.iter().filter_map(|&piece| Some((staging.split_off(..piece.len())?, piece)));
     if is_small {

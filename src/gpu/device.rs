@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::adapter::{ATOMICS, DeviceInfo, describe};
-use super::kernel::{Access, Kernel, KernelId, Kind, buffer_layout};
-use super::tuning::{DIRECT_POINT_SIZE, MAX_GROUP_ITEMS, SPIN, knob};
+use super::kernel::{Access, Kernel, KernelId, Kind, Stage, buffer_layout};
+use super::tuning::{DEFAULT_GROUPSHARED, DIRECT_POINT_SIZE, MAX_GROUP_ITEMS, SPIN, knob};
 use crate::error::{Error, Result};
 use crate::options::{Binner, GpuOptions};
 use crate::setup::Viewport;
@@ -34,7 +35,9 @@ pub(crate) struct Gpu {
     /// The most clusters that one submit draws.
     pub(super) submit_items: u32,
     pub(super) page_layout: wgpu::BindGroupLayout,
-    kernels: Mutex<HashMap<KernelId, Kernel>>,
+    /// What the tile shader holds. The occupancy study changes it between frames.
+    pub groupshared: AtomicU32,
+    kernels: Mutex<HashMap<(KernelId, u32), Kernel>>,
     spin: Duration,
 }
 
@@ -77,6 +80,7 @@ impl Gpu {
             // A software adapter needs the core that spinning would take.
             spin: if info.software || knob("NO_SPIN", false) { Duration::ZERO } else { SPIN * knob("SPIN", 1) },
             options: options.clone(),
+            groupshared: options.groupshared.unwrap_or(DEFAULT_GROUPSHARED).into(),
             kernels: Mutex::default(),
             device,
             queue,
@@ -90,9 +94,14 @@ impl Gpu {
         self.info.atomics_64 && is_allowed && (kind == Kind::Triangles || viewport.point_size <= DIRECT_POINT_SIZE)
     }
 
+    /// A kernel and the groupshared size that it is compiled for, which is 0 where that does not matter.
+    pub(super) fn sized(&self, id: KernelId) -> (KernelId, u32) {
+        (id, if matches!(id.0, Stage::Tile | Stage::MaskedTile) { self.groupshared.load(Ordering::Relaxed) } else { 0 })
+    }
+
     pub(super) fn kernel(&self, id: KernelId) -> Kernel {
         let mut kernels = self.kernels.lock().unwrap_or_else(PoisonError::into_inner);
-        kernels.entry(id).or_insert_with(|| Kernel::compile(self, id)).clone()
+        kernels.entry(self.sized(id)).or_insert_with(|| Kernel::compile(self, id)).clone()
     }
 
     pub fn buffer(&self, label: &str, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {

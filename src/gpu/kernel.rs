@@ -3,7 +3,6 @@
 use super::device::Gpu;
 use super::layout::Binding;
 use super::source::Source;
-use super::tuning::DEFAULT_GROUPSHARED;
 use crate::binning::BATCH;
 use crate::frame::Keys;
 use crate::setup::{Splat, Triangle};
@@ -99,9 +98,8 @@ impl KernelId {
         [(Job, Access::Uniform)].into_iter().chain(read).chain(written).collect()
     }
 
-    fn source(self, groupshared: Option<u32>) -> String {
+    fn source(self, groupshared: u32) -> String {
         let Self(stage, kind) = self;
-        let groupshared = groupshared.unwrap_or(DEFAULT_GROUPSHARED);
         let slots = (groupshared / kind.staged_bytes()).min(BATCH);
         let padding = (groupshared - slots * kind.staged_bytes()).div_ceil(16);
 
@@ -127,7 +125,7 @@ pub(super) struct Kernel {
 impl Kernel {
     pub fn compile(gpu: &Gpu, id: KernelId) -> Self {
         let (device, label) = (&gpu.device, Some(id.name()));
-        let source = wgpu::ShaderSource::Wgsl(id.source(gpu.options.groupshared).into());
+        let source = wgpu::ShaderSource::Wgsl(id.source(gpu.sized(id).1).into());
         let checks = match gpu.options.shader_checks {
             true => wgpu::ShaderRuntimeChecks::checked(),
             false => wgpu::ShaderRuntimeChecks::unchecked(),
@@ -190,7 +188,7 @@ mod tests {
     use super::*;
 
     fn validated(id: KernelId, groupshared: u32) -> Module {
-        let text = id.source(Some(groupshared));
+        let text = id.source(groupshared);
         let module = wgsl::parse_str(&text).unwrap_or_else(|error| panic!("{id:?}: {}", error.emit_to_string(&text)));
         let is_direct = matches!(id.0, Stage::Setup { direct: true } | Stage::Splats);
         let capabilities = if is_direct { Capabilities::all() } else { Capabilities::default() };

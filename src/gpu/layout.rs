@@ -48,6 +48,9 @@ shared_struct! {
         pub fullest: Atomic,
         /// The points that were drawn directly.
         pub direct: Atomic,
+        /// The tile shader's workgroups that are alive now, and the most that ever were.
+        pub live: Atomic,
+        pub most_live: Atomic,
     }
 }
 

@@ -3,7 +3,7 @@
 mod adapter;
 mod batch;
 mod canvas;
-mod commands;
+pub(crate) mod commands;
 mod cutouts;
 mod device;
 mod host_binned;
@@ -17,7 +17,7 @@ mod shot;
 mod source;
 mod streamed;
 mod surfaces;
-mod timer;
+pub(crate) mod timer;
 pub(crate) mod tuning;
 mod window;
 mod workspace;

@@ -84,7 +84,7 @@ pub(super) struct Workspace {
     pub gpu: Arc<Gpu>,
     pub commands: Commands,
     buffers: [wgpu::Buffer; Store::ALL.len()],
-    bound: HashMap<KernelId, (wgpu::ComputePipeline, wgpu::BindGroup)>,
+    bound: HashMap<(KernelId, u32), (wgpu::ComputePipeline, wgpu::BindGroup)>,
     /// How much of the readback buffer the recorded copies fill.
     fetched_bytes: u64,
     /// Present while a frame is profiled.
@@ -148,8 +148,8 @@ impl Workspace {
 
     pub fn run(&mut self, dispatches: &[Dispatch]) {
         for dispatch in dispatches {
-            if !self.bound.contains_key(&dispatch.kernel) {
-                self.bound.insert(dispatch.kernel, self.bind(dispatch.kernel));
+            if !self.bound.contains_key(&self.gpu.sized(dispatch.kernel)) {
+                self.bound.insert(self.gpu.sized(dispatch.kernel), self.bind(dispatch.kernel));
             }
         }
         // Timestamps are taken at the ends of a pass, so each timed dispatch gets its own.
@@ -158,7 +158,7 @@ impl Workspace {
             let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
             let mut pass = self.commands.encoder(&self.gpu).begin_compute_pass(&descriptor);
             for dispatch in together {
-                let (pipeline, bind_group) = &self.bound[&dispatch.kernel];
+                let (pipeline, bind_group) = &self.bound[&self.gpu.sized(dispatch.kernel)];
                 pass.set_pipeline(pipeline);
                 pass.set_bind_group(0, bind_group, &[]);
                 if let Some(page) = dispatch.page {
