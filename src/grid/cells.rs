@@ -3,6 +3,8 @@
 //! Since the grid grows with its points, one pass is enough and no header's bounding box has to be believed. Since empty
 //! tiles take no room, a diagonal corridor costs what its points cover and not what its box does.
 
+use std::hint::select_unpredictable;
+
 use glam::I64Vec2;
 use rayon::prelude::*;
 
@@ -108,14 +110,15 @@ impl Cells {
     fn compete(&mut self, hits: &[Hit], first_id: u64, holder_stays: impl Fn(f64, f64) -> bool) -> Result<()> {
         for hit in hits {
             let (tile, place) = (self.tile_mut(hit.cell)?, place_in_tile(hit.cell));
-            if holder_stays(tile.values[place], hit.value) {
-                continue;
+            // Whether a point wins is close to chance, so a branch would often be mispredicted.
+            let stays = holder_stays(tile.values[place], hit.value);
+            let (holder, word, bit) = (tile.values[place].to_bits(), &mut tile.suspects[place / 64], place % 64);
+            tile.values[place] = f64::from_bits(select_unpredictable(stays, holder, hit.value.to_bits()));
+            if *word != 0 || hit.is_suspect {
+                *word = select_unpredictable(stays, *word, *word & !(1 << bit) | u64::from(hit.is_suspect) << bit);
             }
-            tile.values[place] = hit.value;
-            let (word, bit) = (&mut tile.suspects[place / 64], place % 64);
-            *word = *word & !(1 << bit) | u64::from(hit.is_suspect) << bit;
             if let Some(id) = tile.ids.get_mut(place) {
-                *id = (first_id + u64::from(hit.index)).cast_signed();
+                *id = select_unpredictable(stays, *id, (first_id + u64::from(hit.index)).cast_signed());
             }
         }
         Ok(())

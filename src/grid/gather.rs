@@ -72,7 +72,7 @@ impl Gatherer<'_> {
                         return Err(self.refusal(window));
                     }
                     take(tally.count(), sifted, window)?;
-                    tally.add(sifted.batch.x.len() as u64, sifted.skipped);
+                    tally.add(sifted.count, sifted.skipped);
                     Ok(ControlFlow::Continue(()))
                 },
             )?;

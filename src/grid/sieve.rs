@@ -11,6 +11,9 @@ use crate::io::points::{Batch, Field, PointFile, Records, is_usable};
 /// The classes that LAS gives to low and to high noise.
 const NOISE: [u8; 2] = [7, 18];
 
+/// A block is sifted in runs of this many points, whose columns stay in the fastest cache.
+const RUN_POINTS: usize = 512;
+
 /// What is left of a block, and the buffers that it went through.
 #[derive(Default)]
 pub(super) struct Sifted {
@@ -19,7 +22,9 @@ pub(super) struct Sifted {
     pub window: Window,
     /// Points without a finite position or without a value.
     pub skipped: u64,
-    pub batch: Batch,
+    /// All the points of the block.
+    pub count: u64,
+    batch: Batch,
     /// The class, withheld flag, return number and number of returns of each point, or zeros.
     marks: [Vec<u8>; 4],
     /// The column and the row of each point.
@@ -62,6 +67,14 @@ impl<'a> Sieve<'a> {
     }
 
     pub fn sift(&self, records: Records, sifted: &mut Sifted) {
+        sifted.hits.clear();
+        (sifted.window, sifted.skipped, sifted.count) = (Window::EMPTY, 0, 0);
+        for bytes in records.bytes.chunks(RUN_POINTS * records.record_size) {
+            self.sift_run(Records { bytes, ..records }, sifted);
+        }
+    }
+
+    fn sift_run(&self, records: Records, sifted: &mut Sifted) {
         sifted.batch.read(self.point, records);
         for (field, bytes) in self.marks.iter().zip(&mut sifted.marks) {
             match field {
@@ -78,8 +91,8 @@ impl<'a> Sieve<'a> {
         let [columns, rows] = sifted.steps.each_ref().map(|steps| &steps[..records.len()]);
         let [classes, withheld, return_numbers, return_counts] =
             sifted.marks.each_ref().map(|marks| &marks[..records.len()]);
-        let (mut hits, mut window, mut skipped) = (std::mem::take(&mut sifted.hits), Window::EMPTY, 0);
-        hits.clear();
+        let (mut hits, mut window, mut skipped) = (std::mem::take(&mut sifted.hits), sifted.window, sifted.skipped);
+        let first = sifted.count as u32;
         for (index, (position, value)) in sifted.batch.points().enumerate() {
             if !is_usable(position, value) {
                 skipped += 1;
@@ -98,10 +111,11 @@ impl<'a> Sieve<'a> {
                 && self.crop.is_none_or(|crop| crop.contains(cell))
             {
                 let is_suspect = NOISE.contains(&classes[index]) || withheld[index] != 0;
-                hits.push(Hit { cell, value, index: index as u32, is_suspect });
+                hits.push(Hit { cell, value, index: first + index as u32, is_suspect });
                 window = window.with(cell);
             }
         }
         (sifted.hits, sifted.window, sifted.skipped) = (hits, window, skipped);
+        sifted.count += records.len() as u64;
     }
 }
