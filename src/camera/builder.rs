@@ -113,7 +113,11 @@ impl CameraBuilder {
     /// # Errors
     /// If no camera can have these settings.
     pub fn fit_bounds(self, corners: [[f64; 3]; 2]) -> Result<Camera> {
-        self.fit_to(|| fit::Subject::boxed(Bounds::from(corners)))
+        self.fit_boxes(&[corners.into()])
+    }
+
+    pub(crate) fn fit_boxes(self, boxes: &[Bounds]) -> Result<Camera> {
+        self.fit_to(|| fit::Subject::of_boxes(boxes))
     }
 
     /// The camera, for settings that leave nothing to fit.
@@ -122,7 +126,7 @@ impl CameraBuilder {
     /// If there is neither a pose nor both an eye and a target, or no camera can have these settings.
     pub fn build(self) -> Result<Camera> {
         require(!self.needs_fit(), "it needs an eye and a target, or a pose, or a scene to be fitted to")?;
-        self.fit_to(|| fit::Subject::boxed(Bounds::EMPTY))
+        self.fit_boxes(&[])
     }
 
     /// Finds what is wrong with these settings whatever the scene, so that none need be loaded to learn it.

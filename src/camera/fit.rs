@@ -34,17 +34,19 @@ pub(super) struct Subject {
 }
 
 impl Subject {
-    pub fn boxed(bounds: Bounds) -> Self {
-        let bounds = if bounds.is_empty() { Bounds::from([[-1.0; 3], [1.0; 3]]) } else { bounds };
-        Self { bounds, outline: bounds.corners().to_vec() }
+    pub fn of_boxes(boxes: &[Bounds]) -> Self {
+        Self::around(boxes.iter().filter(|bounds| !bounds.is_empty()).flat_map(|bounds| bounds.corners()).collect())
     }
 
     /// Clouds count by their boxes, so that a file gets the same camera whether it is loaded or streamed.
     pub fn of(scene: &Scene) -> Self {
         let budget = MOST_OUTLINE_POINTS / scene.objects.len().max(1);
-        let outline: Vec<DVec3> = scene.objects.iter().flat_map(|object| outline(object, budget)).collect();
+        Self::around(scene.objects.iter().flat_map(|object| outline(object, budget)).collect())
+    }
+
+    fn around(outline: Vec<DVec3>) -> Self {
         match outline.iter().copied().fold(Bounds::EMPTY, Bounds::with) {
-            bounds if bounds.is_empty() => Self::boxed(bounds),
+            bounds if bounds.is_empty() => Self::of_boxes(&[[[-1.0; 3], [1.0; 3]].into()]),
             bounds => Self { bounds, outline },
         }
     }

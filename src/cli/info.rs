@@ -5,7 +5,13 @@ use std::path::PathBuf;
 use super::read_flags::ReadFlags;
 use super::{Common, Outcome, print};
 
+const EXAMPLES: &str = "\
+Examples:
+  tilerast info bunny.obj
+  tilerast info survey.laz --json";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Info {
     /// A mesh, a point cloud or a scene file
     input: PathBuf,

@@ -2,10 +2,12 @@
 
 mod bench;
 mod camera_flags;
+mod completions;
 mod devices;
 mod engine_flags;
 mod grid;
 mod info;
+mod interrupt;
 mod parse;
 mod place;
 mod point_job;
@@ -64,6 +66,8 @@ enum Command {
     Devices,
     /// Time the standard workloads, or your own files
     Bench(Box<bench::Bench>),
+    /// Print a script that lets a shell complete commands and options
+    Completions(completions::Completions),
 }
 
 /// Why a command failed, which decides the exit code.
@@ -88,7 +92,10 @@ impl From<Error> for Failure {
 }
 
 pub fn main() -> ExitCode {
-    let (message, code) = match run(Arguments::parse()) {
+    quiet_mesa();
+    let outcome = run(Arguments::parse());
+    interrupt::claim_the_end();
+    let (message, code) = match outcome {
         Ok(()) | Err(Failure::Unheard) => return ExitCode::SUCCESS,
         Err(Failure::Run(message)) => (message, 1),
         Err(Failure::Usage(message)) => (message, 2),
@@ -97,7 +104,18 @@ pub fn main() -> ExitCode {
     ExitCode::from(code)
 }
 
+/// Mesa sorts adapters by asking the desktop, and complains on standard error where there is none. That layer is left on
+/// for whoever has set it to pick an adapter.
+fn quiet_mesa() {
+    let settings = ["XDG_RUNTIME_DIR", "NODEVICE_SELECT", "MESA_VK_DEVICE_SELECT", "DRI_PRIME"];
+    if settings.iter().all(|name| std::env::var_os(name).is_none_or(|value| value.is_empty())) {
+        // SAFETY: no other thread has been started yet.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
+}
+
 fn run(Arguments { command, common }: Arguments) -> Outcome {
+    interrupt::watch().map_err(|error| Failure::Run(format!("cannot watch for Ctrl-C: {error}")))?;
     // The global pool, so that reading and writing files keep to the number too.
     let threads = rayon::ThreadPoolBuilder::new().num_threads(common.threads.map_or(0, usize::from));
     threads.build_global().map_err(|error| Failure::Run(format!("cannot start threads: {error}")))?;
@@ -106,6 +124,7 @@ fn run(Arguments { command, common }: Arguments) -> Outcome {
         Command::Grid(grid) => grid.run(&common),
         Command::Select(select) => select.run(&common),
         Command::Info(info) => info.run(&common),
+        Command::Completions(completions) => completions.run(),
         Command::Devices => devices::run(&common),
         Command::Bench(bench) => bench.run(&common),
     }

@@ -31,6 +31,9 @@ pub(super) fn with_progress(files: PointFiles) -> PointFiles {
             bar.set_length(total);
             bar.set_style(style(WITH_TOTAL));
         }
+        if done < bar.position() {
+            bar.reset();
+        }
         bar.set_position(done);
     })
 }

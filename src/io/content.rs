@@ -70,11 +70,15 @@ impl Settings {
     }
 }
 
-/// Whether a file is a cloud that [`PointFile`] can stream.
-pub(crate) fn is_point_file(path: &Path) -> Result<bool> {
+/// Whether a file holds nothing but a point cloud, in a format that [`PointFiles`](super::PointFiles) can stream.
+///
+/// # Errors
+/// If it cannot be read, or its format is unknown.
+pub fn is_point_file(path: impl AsRef<Path>) -> Result<bool> {
+    let path = path.as_ref();
     Ok(match Format::of(path)? {
         Format::Obj | Format::Stl | Format::Off | Format::Gltf | Format::Scene => false,
-        Format::Ply => !Header::read(path)?.has_faces(),
+        Format::Ply => path.metadata().is_ok_and(|file| file.len() == 0) || !Header::read(path)?.has_faces(),
         Format::Las | Format::Pcd | Format::Text | Format::Npy | Format::Bin => true,
     })
 }
@@ -102,6 +106,7 @@ impl<'a> Reader<'a> {
             Format::Scene => return self.read_scene(path),
             _ if is_point_file(path)? => {
                 let file = PointFile::open(path, &self.options)?;
+                self.warnings.extend(file.warning());
                 let traits = Traits { fields: file.fields(), crs: file.crs().cloned(), ..Traits::default() };
                 Content { model: Model::of(file.read_cloud()?), traits, ..Content::default() }
             }
@@ -114,9 +119,9 @@ impl<'a> Reader<'a> {
         Ok(content)
     }
 
-    /// The files that scene files have included so far.
-    pub fn included_files(&self) -> impl Iterator<Item = PathBuf> {
-        self.included.keys().map(|(path, _)| path.clone())
+    /// The files that scene files have included so far, and those that these name.
+    pub fn included_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.included.iter().flat_map(|((path, _), content)| content.model.references.iter().chain([path]))
     }
 
     /// Reads a file for a scene file. The caller's choice of a value field goes before the scene's.

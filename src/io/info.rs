@@ -60,6 +60,7 @@ impl Info {
             bounds: extent.bounds.to_array(),
             fields: file.fields(),
             crs: file.crs().cloned(),
+            warnings: file.warning().into_iter().collect(),
             ..Self::default()
         };
         Ok((info, Skipped { triangles: 0, points: extent.skipped }))

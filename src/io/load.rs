@@ -15,7 +15,7 @@ use crate::scene::{PointRule, Scene};
 pub struct Loaded {
     scene: Scene,
     warnings: Vec<String>,
-    files: Vec<PathBuf>,
+    references: Vec<PathBuf>,
     camera: CameraBuilder,
     cameras: Vec<(String, CameraBuilder)>,
 }
@@ -36,11 +36,11 @@ pub struct Loaded {
 pub fn load(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Loaded> {
     let (mut scene, mut warnings, mut skipped) = (Scene::new(), Vec::new(), Skipped::default());
     let (mut traits, mut settings) = (Traits::default(), Settings::default());
-    let (mut has_content, mut files) = (false, BTreeSet::new());
+    let (mut has_content, mut references) = (false, BTreeSet::new());
     for path in paths.iter().map(AsRef::as_ref) {
         let mut reader = Reader::new(options, &mut warnings);
         let content = reader.read(path)?;
-        files.extend(reader.included_files().chain(content.model.texture_files().cloned()));
+        references.extend(reader.included_files().chain(&content.model.references).cloned());
         skipped.add(content.model.skipped());
         if !content.model.is_empty() {
             has_content = true;
@@ -63,6 +63,7 @@ pub fn load(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Loaded>
         [first, ..] if !has_content => {
             return Err(Error::file(first.as_ref(), "it is empty, and so is every other input"));
         }
+        [only] => warnings.extend(skipped.warning().map(|warning| Error::file(only.as_ref(), warning).to_string())),
         _ => warnings.extend(skipped.warning()),
     }
 
@@ -72,16 +73,11 @@ pub fn load(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Loaded>
     scene.set_point_rule(settings.point_rule.unwrap_or(suitable_rule));
     scene.set_point_size(settings.point_size.unwrap_or(1))?;
     scene.lights = settings.lights;
-    Ok(Loaded { scene, warnings, files: files.into_iter().collect(), camera: settings.camera.or(upright), cameras })
+    let references = references.into_iter().collect();
+    Ok(Loaded { scene, warnings, references, camera: settings.camera.or(upright), cameras })
 }
 
 impl Loaded {
-    /// A scene that comes with nothing but the way up.
-    pub(super) fn bare(scene: Scene, up: Option<[f64; 3]>) -> Self {
-        let camera = up.into_iter().fold(CameraBuilder::default(), CameraBuilder::up);
-        Self { scene, warnings: Vec::new(), files: Vec::new(), camera, cameras: Vec::new() }
-    }
-
     /// Everything that the files hold.
     pub fn scene(&self) -> &Scene {
         &self.scene
@@ -102,10 +98,10 @@ impl Loaded {
         &self.warnings
     }
 
-    /// The textures, and the files that scene files place, which were read along with the inputs. A program that
-    /// writes files can check that it replaces none of them.
-    pub fn files(&self) -> &[PathBuf] {
-        &self.files
+    /// The files that the inputs name: textures, material libraries, buffers, and what scene files place. A program
+    /// that writes files can check that it replaces none of them.
+    pub fn references(&self) -> &[PathBuf] {
+        &self.references
     }
 
     /// A scene file's camera. Unless that says otherwise, up is as the first file's format has it: y for OBJ, glTF,

@@ -21,9 +21,11 @@ pub(crate) mod points;
 mod raster;
 mod scene_file;
 mod stl;
+mod temporary;
 mod text;
 
 pub use cameras::{CameraOptions, read_cameras};
+pub use content::is_point_file;
 pub use info::{Info, info};
 pub use load::{Loaded, load};
 pub use output::Output;

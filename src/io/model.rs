@@ -19,26 +19,19 @@ pub(super) struct Model {
     /// In the order of their ids. It may hold some that no object shows.
     pub geometries: Vec<Geometry>,
     pub objects: Vec<Object>,
+    /// The files that it names, whether or not they could be used.
+    pub references: Vec<PathBuf>,
 }
 
 impl Model {
     pub fn of(object: impl Into<Object>) -> Self {
         let object = object.into();
-        Self { geometries: vec![object.geometry.clone()], objects: vec![object] }
+        Self { geometries: vec![object.geometry.clone()], objects: vec![object], references: Vec::new() }
     }
 
     /// Whether nothing would be drawn.
     pub fn is_empty(&self) -> bool {
         self.objects.iter().all(|object| object.loose_bounds().is_empty())
-    }
-
-    /// The images that its textures were read from, some of them more than once.
-    pub fn texture_files(&self) -> impl Iterator<Item = &PathBuf> {
-        let materials = self.geometries.iter().flat_map(|geometry| match geometry {
-            Geometry::Mesh(mesh) => mesh.0.materials.as_slice(),
-            Geometry::Cloud(_) => &[],
-        });
-        materials.filter_map(|(_, material)| material.as_ref()?.texture.as_ref()).flat_map(|texture| &texture.files)
     }
 
     /// What is skipped. Instances count once.

@@ -41,9 +41,11 @@ pub(crate) fn header<T: Element>(shape: &[usize]) -> Vec<u8> {
     /// With the ten bytes before it, a multiple of 64, as the format asks.
     const TEXT_BYTES: u16 = 118;
     let order = if cfg!(target_endian = "big") { '>' } else { '<' };
-    let axes: String = shape.iter().map(|length| format!("{length},")).collect();
+    // Spelt as NumPy spells it, for the simple readers of other languages.
+    let axes =
+        shape.iter().map(usize::to_string).collect::<Vec<_>>().join(", ") + if shape.len() == 1 { "," } else { "" };
     let text =
-        format!("{{'descr': '{order}{}{}', 'fortran_order': False, 'shape': ({axes})}}", T::KIND, size_of::<T>());
+        format!("{{'descr': '{order}{}{}', 'fortran_order': False, 'shape': ({axes}), }}", T::KIND, size_of::<T>());
     let padded = format!("{text:width$}\n", width = usize::from(TEXT_BYTES) - 1);
     [MAGIC_AND_VERSION, &TEXT_BYTES.to_le_bytes(), padded.as_bytes()].concat()
 }

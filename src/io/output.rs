@@ -4,8 +4,9 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::{NamedTempFile, TempPath};
+use tempfile::NamedTempFile;
 
+use super::temporary::{self, Temporary};
 use crate::error::{Error, Result};
 
 /// A file that is about to be written.
@@ -32,7 +33,7 @@ pub struct Output {
     /// The regular file to replace, with links followed. A pipe or a device has none: it is written into.
     replaces: Option<PathBuf>,
     /// Made on the first write, so that a process that is killed during its long work leaves nothing behind.
-    content: Option<TempPath>,
+    content: Option<Temporary>,
 }
 
 impl Output {
@@ -73,8 +74,8 @@ impl Output {
 
     /// An empty file to put the content in, for a writer that must own it. Flush it before committing.
     pub(crate) fn file(&mut self) -> Result<File> {
-        let (file, path) = self.temporary().map_err(|cause| self.failed(cause))?.into_parts();
-        self.content = Some(path);
+        let (file, content) = self.temporary().map_err(|cause| self.failed(cause))?;
+        self.content = Some(content);
         Ok(file)
     }
 
@@ -91,21 +92,30 @@ impl Output {
         let Self { path, replaces, content } = self;
         let content = content.ok_or_else(|| cannot_write(&path, "it has no content"))?;
         match replaces {
-            Some(target) => content.persist(target).map_err(|failure| failure.error),
-            None => pour(&content, &path),
+            Some(target) => fs::rename(content.path(), target),
+            None => pour(content.path(), &path),
         }
         .map_err(|cause| cannot_write(&path, cause))
     }
 
-    fn temporary(&self) -> io::Result<NamedTempFile> {
-        let Some(target) = &self.replaces else { return NamedTempFile::new() };
+    /// Removes what has been written and not committed, of every output in this process, and makes later writes fail.
+    ///
+    /// This is for a program that is about to end without dropping its outputs, as on Ctrl-C. It takes a lock, so call
+    /// it from an ordinary thread and not from inside a signal handler.
+    pub fn abandon_all() {
+        temporary::remove_all();
+    }
+
+    fn temporary(&self) -> io::Result<(File, Temporary)> {
+        let Some(target) = &self.replaces else { return Temporary::new(NamedTempFile::new) };
         // Opened as any new file is, so that it gets the usual permissions and not a temporary file's private ones.
         let create = |path: &Path| OpenOptions::new().read(true).write(true).create_new(true).open(path);
-        let file = tempfile::Builder::new().prefix(".tilerast-").make_in(folder_of(target), create)?;
+        let (file, content) =
+            Temporary::new(|| tempfile::Builder::new().prefix(".tilerast-").make_in(folder_of(target), create))?;
         if let Ok(existing) = target.metadata() {
-            file.as_file().set_permissions(existing.permissions())?;
+            file.set_permissions(existing.permissions())?;
         }
-        Ok(file)
+        Ok((file, content))
     }
 }
 

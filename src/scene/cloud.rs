@@ -100,8 +100,13 @@ impl Cloud {
         if positions.par_iter().enumerate().any(is_rounded) {
             Arc::make_mut(&mut cloud.0).wide_positions = Some(positions.to_vec());
         }
-        cloud.0.extent.get_or_init(|| extent);
-        Ok(cloud)
+        Ok(cloud.with_extent(extent))
+    }
+
+    /// This cloud with the extent that its points had before they were rounded.
+    pub(crate) fn with_extent(self, extent: CloudExtent) -> Self {
+        self.0.extent.get_or_init(|| extent);
+        self
     }
 
     /// A cloud stored relative to a given origin, so that the parts of a file round as the whole would.

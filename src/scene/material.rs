@@ -20,9 +20,6 @@ pub(crate) struct Texture {
     pub texels: Vec<[u8; 4]>,
     /// Along u, then along v.
     pub wrap: [Wrap; 2],
-    /// The images that it was read from, unless they were embedded.
-    #[cfg(feature = "formats")]
-    pub files: Vec<std::path::PathBuf>,
 }
 
 /// What a texture shows outside 0..1.

@@ -92,7 +92,7 @@ fn distortion_is_refused_unless_it_is_to_be_ignored() {
     fisheye["camera_model"] = json!("OPENCV_FISHEYE");
     for (path, model) in [(colmap, "OPENCV"), (folder.write("a.json", transforms(fisheye)), "OPENCV_FISHEYE")] {
         assert_says(&refusal(&path), &[model, "undistort", "--ignore-distortion"]);
-        assert_eq!(io::read_cameras(path, &CameraOptions::new().ignore_distortion(true)).unwrap()[0].1, expected());
+        assert_eq!(io::read_cameras(path, &CameraOptions::new().ignore_distortion()).unwrap()[0].1, expected());
     }
 }
 

@@ -1,75 +1,24 @@
 //! Cut and mutated files give a result or a short error that names them, and never a panic.
-//!
-//! For a long campaign, set `TILERAST_MUTATIONS` to the number of mutants of each file.
 
 use std::path::Path;
 
+use image::ImageFormat;
 use tilerast::io::{self, CameraOptions, ReadOptions};
+use tilerast::{Backend, Options, Renderer, Shading};
 
+use crate::mutation::damaged;
 use crate::support::{Folder, png};
 use crate::{cameras, gltf, obj, off, ply, scenes, stl};
 
-/// Numbers at the edges of what parsers expect.
-const NASTY: [&str; 14] = [
-    "0",
-    "1",
-    "2",
-    "-1",
-    "255",
-    "65536",
-    "4294967295",
-    "4294967296",
-    "18446744073709551615",
-    "-9223372036854775808",
-    "1e308",
-    "1e39",
-    "nan",
-    "0.5",
-];
-
-/// SplitMix64.
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, end: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-        ((mixed ^ (mixed >> 31)) % end.max(1) as u64) as usize
-    }
-
-    fn mutate(&mut self, file: &mut Vec<u8>) {
-        let at = self.below(file.len());
-        let end = file.len().min(at + 1 + self.below(12));
-        let (replaced, with) = match self.below(8) {
-            0 => (at..file.len(), Vec::new()),
-            1 => (at..end, Vec::new()),
-            2 => (at..at, file[self.below(end)..end].to_vec()),
-            3 => (at..end, vec![[0, 0x7F, 0xFF][self.below(3)]; end - at]),
-            4 => (at..end.min(at + 1), vec![self.below(256) as u8]),
-            _ => {
-                let start = at + file[at..].iter().position(u8::is_ascii_digit).unwrap_or(0);
-                let digits = file[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-                (start..start + digits, NASTY[self.below(NASTY.len())].into())
-            }
-        };
-        file.splice(replaced, with);
-    }
-}
-
 /// Damages each file in turn, and reads the one that comes with it.
-fn survives(files: &[(&str, Vec<u8>, &str)], read: impl Fn(&Path) -> tilerast::Result<()>) {
-    let mutants = std::env::var("TILERAST_MUTATIONS").map_or(300, |count| count.parse().unwrap());
-    let folder = Folder::new();
+fn survives(folder: &Folder, files: &[(&str, Vec<u8>, &str)], read: impl Fn(&Path) -> tilerast::Result<()>) {
     files.iter().for_each(|(name, content, _)| _ = folder.write(name, content));
     for (name, content, entry) in files {
         read(&folder.path(entry)).unwrap();
-        for seed in 0..mutants {
-            let (mut random, mut mutant) = (Random(seed), content.clone());
-            (0..=random.below(3)).for_each(|_| random.mutate(&mut mutant));
+        for (how, mutant) in damaged(content, 200) {
             folder.write(name, &mutant);
             let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| read(&folder.path(entry))));
-            let which = || format!("{name}, seed {seed}: {}", mutant.escape_ascii());
+            let which = || format!("{name}, {how}: {}", mutant.escape_ascii());
             if let Err(error) = outcome.unwrap_or_else(|_| panic!("a panic on {}", which())) {
                 let message = error.to_string();
                 let names_a_file = message.starts_with(folder.path("").to_str().unwrap());
@@ -101,7 +50,31 @@ fn models_and_scenes_survive_damage() {
         ("a.glb", gltf::Model::elaborate().glb(), "a.glb"),
         ("a.toml", scenes::ELABORATE.into(), "a.toml"),
     ];
-    survives(&files, |path| io::info(path, &ReadOptions::new()).map(|info| drop(info.to_string())));
+    survives(&Folder::new(), &files, measure_and_draw);
+}
+
+#[test]
+fn textures_survive_damage() {
+    let picture = image::RgbImage::from_fn(19, 17, |x, y| [13 * x as u8, 15 * y as u8, (x * y) as u8].into());
+    for format in [ImageFormat::Jpeg, ImageFormat::Bmp, ImageFormat::Tga, ImageFormat::WebP] {
+        let mut texture = std::io::Cursor::new(Vec::new());
+        picture.write_to(&mut texture, format).unwrap();
+        let folder = Folder::new();
+        folder.write("a.mtl", "newmtl red\nmap_Kd a.image\n");
+        folder.write("a.obj", obj::ELABORATE);
+        survives(&folder, &[("a.image", texture.into_inner(), "a.obj")], measure_and_draw);
+    }
+}
+
+fn measure_and_draw(path: &Path) -> tilerast::Result<()> {
+    assert!(!io::info(path, &ReadOptions::new())?.to_string().is_empty());
+    let (loaded, renderer) =
+        (io::load(&[path], &ReadOptions::new())?, Renderer::new(Options::new().backend(Backend::Cpu))?);
+    // A scene file's camera may have become impossible, which the command reports under the file's name.
+    if let Ok(camera) = loaded.camera().size(24, 16).fit(loaded.scene()) {
+        assert_eq!(renderer.render(&renderer.upload(loaded.scene())?, &camera)?.color(&Shading::new()).len(), 24 * 16);
+    }
+    Ok(())
 }
 
 #[test]
@@ -114,5 +87,5 @@ fn camera_files_survive_damage() {
         ("cameras.bin", binary_cameras, "cameras.bin"),
         ("images.bin", binary_images, "cameras.bin"),
     ];
-    survives(&files, |path| io::read_cameras(path, &CameraOptions::new()).map(drop));
+    survives(&Folder::new(), &files, |path| io::read_cameras(path, &CameraOptions::new()).map(drop));
 }

@@ -94,7 +94,6 @@ fn corners_of_one_vertex_keep_their_own_normals() {
 }
 
 #[test]
-#[ignore = "shading does not use materials and vertex colours"]
 fn textures_stand_upright_in_every_format() {
     let folder = Folder::new();
     folder.write("a.png", png(2, &QUARTERS));
@@ -109,7 +108,6 @@ fn textures_stand_upright_in_every_format() {
 }
 
 #[test]
-#[ignore = "shading does not use materials and vertex colours"]
 fn texture_coordinates_can_be_moved() {
     let folder = Folder::new();
     folder.write("a.png", png(2, &QUARTERS));
@@ -124,7 +122,6 @@ fn texture_coordinates_can_be_moved() {
 }
 
 #[test]
-#[ignore = "the rasterizer does not apply alpha masks"]
 fn alpha_makes_holes_only_where_a_mask_is_asked_for() {
     let (folder, pixels) = (Folder::new(), [CLEAR_RED, GREEN, BLUE, BLUE]);
     folder.write("a.png", png(2, &pixels));
@@ -138,7 +135,6 @@ fn alpha_makes_holes_only_where_a_mask_is_asked_for() {
 }
 
 #[test]
-#[ignore = "shading does not use materials and vertex colours"]
 fn colours_reach_their_faces() {
     let folder = Folder::new();
     folder.write("my colours.mtl", "newmtl Material #1\nKd 1 0 0\nnewmtl Material #2\nKd 0 1 0\n");
@@ -157,7 +153,6 @@ fn colours_reach_their_faces() {
 }
 
 #[test]
-#[ignore = "shading does not use materials and vertex colours"]
 fn colours_reach_their_vertices() {
     let mut model = Model::rectangle();
     let colors = model.accessor(&floats(&[0.0, 1.0, 0.0, 0.0, 1.0, 0.0, 1.0, 0.0, 0.0, 1.0, 0.0, 0.0]), F32, "VEC3", 4);

@@ -151,7 +151,17 @@ fn every_mode_is_read() {
     let found = info("a.glb", file);
     assert_mesh(&found, 5, 5, 15.0);
     assert_eq!(found.points(), 4);
-    assert_says(&found.warnings().concat(), &["lines"]);
+    assert_says(&found.warnings().concat(), &["lines", "last whole triangle"]);
+}
+
+#[test]
+fn integers_may_look_like_decimals_and_the_last_of_two_keys_counts() {
+    let plain = Model::rectangle().embedded().to_string();
+    for (old, new) in [("\"count\":6", "\"count\":6.0"), ("5126", "5.126e3"), ("\"mesh\":0", "\"mesh\":7,\"mesh\":0")] {
+        assert!(plain.contains(old));
+        assert_mesh(&info("a.gltf", plain.replace(old, new)), 2, 2, 6.0);
+    }
+    refuses("a.gltf", plain.replace("\"count\":6", "\"count\":6.5"), &["6.5", "line 1"]);
 }
 
 #[test]
@@ -180,6 +190,7 @@ fn faults_are_reported() {
     let huge = json!({"componentType": F32, "type": "VEC3", "count": 4_000_000_000_u64});
     for (pointer, value, words) in [
         ("/asset/version", json!("1.0"), &["version \"1.0\""][..]),
+        ("/asset", json!({"version": "2.1", "minVersion": "2.1"}), &["`2.1`"]),
         ("/nodes", json!([{"children": [1]}, {"mesh": 0, "children": [0]}]), &["cycle"]),
         ("/nodes", json!(chain), &["instances", "limit"]),
         ("/nodes/0/mesh", json!(3), &["node 0", "mesh index 3"]),

@@ -7,6 +7,8 @@ mod damage;
 mod drawn;
 mod gltf;
 mod inputs;
+#[path = "../common/damage.rs"]
+mod mutation;
 mod obj;
 mod off;
 mod outputs;

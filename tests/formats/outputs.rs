@@ -36,16 +36,16 @@ fn colour_survives_each_format() {
 fn arrays_have_rows_first_and_exact_numbers() {
     let ids = [-1, 0, 1, 2, 3, 1 << 40];
     let cases: [(Vec<u8>, [&str; 2], &[u8]); 4] = [
-        (written("a.npy", |output| output.write_ids(SIZE, &ids)), ["i8", "(2,3,)"], bytemuck::bytes_of(&ids)),
+        (written("a.npy", |output| output.write_ids(SIZE, &ids)), ["i8", "(2, 3)"], bytemuck::bytes_of(&ids)),
         (
             written("a.npy", |output| output.write_depth(SIZE, &DEPTH, 1.0)),
-            ["f4", "(2,3,)"],
+            ["f4", "(2, 3)"],
             bytemuck::bytes_of(&DEPTH),
         ),
-        (written("a.npy", |output| output.write_vectors(SIZE, &[[0.0; 3]; 6])), ["f4", "(2,3,3,)"], &[0; 72]),
+        (written("a.npy", |output| output.write_vectors(SIZE, &[[0.0; 3]; 6])), ["f4", "(2, 3, 3)"], &[0; 72]),
         (
             written("a.npy", |output| output.write_color_and_alpha(SIZE, &COLOR)),
-            ["u1", "(2,3,4,)"],
+            ["u1", "(2, 3, 4)"],
             COLOR.as_flattened(),
         ),
     ];

@@ -97,6 +97,20 @@ fn a_count_that_was_left_at_zero_loses_no_point() {
 }
 
 #[test]
+fn counts_that_disagree_with_the_file_or_each_other_are_a_warning() {
+    let folder = Folder::new();
+    for (minor, points, words) in [(2, 5, "declares 5 points and has room for 9"), (4, 9, "two counts, 5 and 9")] {
+        let path = folder.las("in.las", header(minor, 1), &survey(header(minor, 1).point_format, 9));
+        let mut bytes = fs::read(&path).unwrap();
+        bytes[107] = 5;
+        fs::write(&path, bytes).unwrap();
+        let (info, grid) = (io::info(&path, &ReadOptions::new()).unwrap(), grid_of(&[&path], &GridOptions::new(1.0)));
+        assert_eq!((info.points(), info.warnings()), (points, grid.unwrap().warnings()));
+        assert!(info.warnings()[0].contains(words), "{:?}", info.warnings());
+    }
+}
+
+#[test]
 fn many_chunks_come_in_order() {
     let folder = Folder::new();
     let points = survey(header(4, 6).point_format, 120_000);
@@ -122,4 +136,12 @@ fn half_a_download_says_that_it_is_cut_short() {
             assert_refused(dump(&folder.file(name, &bytes[..length])), &[name, "cut short"]);
         }
     }
+}
+
+#[test]
+fn a_later_version_is_refused_by_name() {
+    let folder = Folder::new();
+    let mut bytes = fs::read(folder.las("in.laz", header(4, 6), &survey(header(4, 6).point_format, 9))).unwrap();
+    bytes[25] = 5;
+    assert_refused(dump(&folder.file("in.laz", bytes)), &["LAS 1.5"]);
 }

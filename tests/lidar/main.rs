@@ -9,6 +9,8 @@ mod crs;
 mod damage;
 mod grid;
 mod las_files;
+#[path = "../common/damage.rs"]
+mod mutation;
 mod public_data;
 mod select;
 mod support;

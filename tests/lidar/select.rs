@@ -135,3 +135,17 @@ fn a_name_in_csv_stays_text() {
     let table = dump(&Folder::new().file("in.csv", "x;y;z;=SUM(A1,B1)\n1;2;3;4\n")).unwrap();
     assert_eq!(table, "x,y,z,\"'=SUM(A1,B1)\"\n1,2,3,4\n");
 }
+
+#[test]
+fn a_selection_claims_no_range_for_extra_bytes() {
+    let (folder, mut header) = (Folder::new(), header(4, 6));
+    header.point_format.extra_bytes = 2;
+    let mut descriptor = [&b"\0\0\x03\x06depth"[..], &[0; 183]].concat();
+    descriptor[64..112].fill(1);
+    header.vlrs.push(record("LASF_Spec", 4, descriptor));
+    let points = survey(header.point_format, 5);
+    let path = folder.las("in.las", header, &points);
+    let copy = selected(&[&path], &ReadOptions::new(), &everywhere(), PointFormat::Las).unwrap();
+    assert_eq!(copy[375 + 54..][..192], [&b"\0\0\x03\0depth"[..], &[0; 183]].concat());
+    assert_eq!(dump(&folder.file("copy.las", copy)).unwrap(), dump(&path).unwrap());
+}

@@ -7,6 +7,8 @@ use las::point::{Classification, Format};
 use tilerast::io::{Output, PointFiles, PointFormat, ReadOptions};
 use tilerast::{Grid, GridFormat, GridOptions, Rect, Result};
 
+use crate::mutation::Random;
+
 /// A folder that is removed when the test ends.
 pub struct Folder(tempfile::TempDir);
 
@@ -34,18 +36,6 @@ impl Folder {
         points.iter().for_each(|point| writer.write_point(point.clone()).unwrap());
         writer.close().unwrap();
         self.path(name)
-    }
-}
-
-/// SplitMix64, so that every run sees the same numbers.
-pub struct Random(pub u64);
-
-impl Random {
-    pub fn below(&mut self, limit: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-        ((mixed ^ mixed >> 31) % limit as u64) as usize
     }
 }
 

@@ -120,3 +120,19 @@ fn no_output_replaces_an_input_or_a_file_that_one_uses() {
     assert_fails(&folder, "points.toml --depth points.npy", 2, "points.npy: an output cannot replace");
     assert_fails(&folder, "model.gltf", 2, "model.png: an output cannot replace");
 }
+
+#[test]
+fn no_output_replaces_a_material_library_or_the_texture_of_a_later_input() {
+    let table = format!("mtllib table.mtl\nusemtl oak\n{TRIANGLE}");
+    let folder = Folder::with(&[
+        ("wood.obj", TRIANGLE),
+        ("table.obj", &table),
+        ("table.mtl", "newmtl oak\nmap_Kd wood.png\n"),
+        ("wood.png", "a photograph"),
+        ("table.png", "an earlier result"),
+    ]);
+    assert_fails(&folder, "table.obj --write-cameras table.mtl", 2, "table.mtl: an output cannot replace");
+    let ran = folder.run("wood.obj table.obj --each --size 8x8");
+    assert!(ran.code == 1 && ran.stderr.contains("wood.png: an output cannot replace"), "{}", ran.stderr);
+    assert_eq!((folder.read("wood.png"), folder.picture("table.png").width()), (b"a photograph".into(), 8));
+}

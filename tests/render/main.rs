@@ -5,13 +5,17 @@
 mod backends;
 mod calibrated;
 mod command;
+#[cfg(unix)]
+mod endings;
 #[allow(dead_code, reason = "the raster tests use the rest")]
 #[path = "../raster/engines.rs"]
 mod engines;
 mod failures;
 mod fitting;
+mod help;
 mod masks;
 mod points;
+mod streamed;
 mod support;
 mod surfaces;
 mod textures;

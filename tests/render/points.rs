@@ -27,7 +27,7 @@ fn the_colour_map_spans_the_values_shown_or_else_the_range_given() {
     assert_eq!(reds(&scene, 1, grey()), [128], "a single value is in the middle");
     assert_eq!(reds(&scene, 4, grey()), [0, 51, 255, 255]);
     assert_eq!(reds(&scene, 4, grey().range(0.0, 50.0)), [0, 51, 255, 255]);
-    assert_eq!(reds(&scene, 4, grey().range(100.0, 0.0)), [255, 230, 25, 0]);
+    assert_eq!(reds(&scene, 4, grey().range(90.0, -10.0)), [255, 204, 0, 0]);
 }
 
 #[test]

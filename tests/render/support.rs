@@ -54,10 +54,16 @@ impl Folder {
         names
     }
 
-    /// Runs `tilerast render` with arguments that hold no spaces.
-    pub fn run(&self, arguments: &str) -> Ran {
+    /// The binary, with arguments that hold no spaces.
+    pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tilerast"));
-        let output = command.current_dir(&self.0).arg("render").args(arguments.split_whitespace()).output().unwrap();
+        command.current_dir(&self.0).args(arguments.split_whitespace());
+        command
+    }
+
+    /// Runs `tilerast render`.
+    pub fn run(&self, arguments: &str) -> Ran {
+        let output = self.command(&format!("render {arguments}")).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Ran { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }
@@ -115,7 +121,8 @@ impl Textured<'_> {
         let floats: Vec<f32> = self.corners.iter().flat_map(|&([x, y, z], [u, v])| [x, y, z, u, v]).collect();
         folder.write("model.bin", bytemuck::cast_slice(&floats));
         let (count, bytes) = (self.corners.len(), 4 * floats.len());
-        let accessor = |offset: u32, kind: &str| json!({"bufferView": 0, "byteOffset": offset, "componentType": 5126, "count": count, "type": kind});
+        let accessor =
+            |at, of| json!({"bufferView": 0, "byteOffset": at, "componentType": 5126, "count": count, "type": of});
         let model = json!({
             "asset": {"version": "2.0"},
             "scenes": [{"nodes": [0]}],

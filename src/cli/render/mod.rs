@@ -15,12 +15,15 @@ use names::{Naming, Taken};
 use outputs::{Files, Image, OutputFlags};
 use report::Report;
 use rule_flags::RuleFlags;
-use tilerast::io::{Loaded, PointFiles};
+use tilerast::io::{self, Loaded, PointFiles};
 use tilerast::{Camera, Error, Frame, Renderer, Scene, Shading, Uploaded};
 use views::{ViewFlags, Views};
 
 use super::read_flags::ReadFlags;
 use super::{Common, Failure, Outcome, point_job, print};
+
+/// Point files with this many points take about 200 MB to load, so they are streamed where that will do.
+const STREAMED_POINTS: u64 = 1 << 22;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -72,18 +75,24 @@ struct Run<'a> {
 impl Render {
     pub(super) fn run(&self, common: &Common) -> Outcome {
         let views = self.views.read()?;
-        let mut taken = Taken::by_inputs(self.inputs.iter().chain(self.views.file()));
+        let mut taken = Taken::by_inputs(self.inputs.iter().chain(&self.views.files()));
         let jobs = self.plan(&views, &mut taken)?;
         let renderer = Renderer::new(common.engine.options())?;
         let run = Run { flags: self, renderer, views, taken, shading: self.look.shading(self.read.names_a_value()) };
 
         let mut report = Report::new(common.json, jobs.len() * run.views.count());
-        for job in jobs {
-            let input = &job.inputs[0];
-            match run.finish(job, &mut report) {
-                Err(Failure::Run(cause) | Failure::Usage(cause)) if self.each => report.add_failure(input, cause),
-                outcome => outcome?,
+        let mut replacing = Vec::new();
+        for mut job in jobs {
+            let outcome = run.write(&mut job, &mut report);
+            // A file that is already there may yet turn out to be the texture of a later input.
+            match outcome.is_ok() && job.files.paths().iter().any(|path| path.is_file()) {
+                true => replacing.push(job),
+                false => run.conclude(job, outcome, &mut report)?,
             }
+        }
+        for job in replacing {
+            let outcome = run.taken.check_references(&job.files.paths());
+            run.conclude(job, outcome, &mut report)?;
         }
         report.finish(self.inputs.len())
     }
@@ -101,11 +110,23 @@ impl Render {
 }
 
 impl Run<'_> {
-    /// Does a job, all of whose files appear or none.
-    fn finish(&self, Job { inputs, mut files }: Job, report: &mut Report) -> Outcome {
-        let (flags, progress) = (self.flags, report.progress());
+    /// Makes all of a job's files appear, or none. With `--each`, a failure is only reported.
+    fn conclude(&self, Job { inputs, files }: Job, outcome: Outcome, report: &mut Report) -> Outcome {
+        match outcome.and_then(|()| Ok(files.commit()?)) {
+            Ok(written) => report.add_written(written),
+            Err(Failure::Run(cause) | Failure::Usage(cause)) if self.flags.each => {
+                report.add_failure(&inputs[0], cause)
+            }
+            Err(failure) => return Err(failure),
+        }
+        Ok(())
+    }
+
+    /// Gives a job's files their content.
+    fn write(&self, Job { inputs, files }: &mut Job, report: &mut Report) -> Outcome {
+        let (flags, progress, outputs) = (self.flags, report.progress(), files.paths());
         let images: Vec<_> = files.views.iter_mut().map(Mutex::new).collect();
-        let (uploaded, cameras) = self.draw(inputs, |uploaded, view, frame| {
+        let (uploaded, cameras) = self.draw(inputs, &outputs, |uploaded, view, frame| {
             let picture = || self.renderer.picture(uploaded, &frame, &self.shading, flags.look.samples());
             let mut images = images[view].lock().unwrap_or_else(PoisonError::into_inner);
             images.iter_mut().try_for_each(|image| flags.outputs.write(image, &frame, picture))?;
@@ -118,7 +139,6 @@ impl Run<'_> {
         let profile = flags.stats.then(|| self.renderer.profile(&uploaded, &cameras[0])).transpose()?;
         report.warn(self.renderer.take_warnings());
         files.write_cameras(&cameras)?;
-        report.add_written(files.commit()?);
         profile.into_iter().for_each(|profile| report.add_profile(&inputs[0], &uploaded, profile));
         Ok(())
     }
@@ -127,12 +147,15 @@ impl Run<'_> {
     fn draw(
         &self,
         inputs: &[PathBuf],
+        outputs: &[PathBuf],
         each: impl Fn(&Uploaded, usize, Frame) -> Result<(), Error> + Sync,
     ) -> Outcome<(Uploaded, Vec<Camera>)> {
-        if let Some(files) = self.streamed(inputs)? {
-            return self.stream(&files, inputs, each);
+        if let Some((files, camera)) = self.streamed(inputs)? {
+            let nothing = self.renderer.upload_for(&Scene::new(), 1)?;
+            each(&nothing, 0, self.stream(files, &camera)?)?;
+            return Ok((nothing, vec![camera]));
         }
-        let loaded = self.load(inputs)?;
+        let loaded = self.load(inputs, outputs)?;
         let cameras = self.views.cameras(&loaded, inputs)?;
         let frames = cameras.len() as u64 * u64::from(self.flags.look.samples());
         let uploaded = self.renderer.upload_for(loaded.scene(), frames)?;
@@ -140,34 +163,36 @@ impl Run<'_> {
         Ok((uploaded, cameras))
     }
 
-    /// The inputs, if they are big point files and one pass over them is all that is asked for.
-    fn streamed(&self, inputs: &[PathBuf]) -> Outcome<Option<PointFiles>> {
-        if self.views.count() > 1 || self.flags.stats || self.flags.look.needs_geometry() {
+    /// The inputs and their camera, if they are big point files and one frame of them is all that is asked for.
+    fn streamed(&self, inputs: &[PathBuf]) -> Outcome<Option<(PointFiles, Camera)>> {
+        let are_points = || inputs.iter().all(|input| io::is_point_file(input).unwrap_or(false));
+        if !self.views.is_single() || self.flags.stats || self.flags.look.needs_geometry() || !are_points() {
             return Ok(None);
         }
-        Ok(PointFiles::open_if_large(inputs, &self.flags.read.options())?.map(point_job::with_progress))
+        let files = PointFiles::open(inputs, &self.flags.read.options())?;
+        if files.estimated_count() < STREAMED_POINTS {
+            return Ok(None);
+        }
+        let files = if self.flags.each { files } else { point_job::with_progress(files) };
+        let camera = self.views.single_camera(&files)?;
+        Ok(Some((files, camera)))
     }
 
-    fn stream(
-        &self,
-        files: &PointFiles,
-        inputs: &[PathBuf],
-        each: impl Fn(&Uploaded, usize, Frame) -> Result<(), Error>,
-    ) -> Outcome<(Uploaded, Vec<Camera>)> {
-        let mut outline = files.outline(&self.flags.read.options())?;
-        self.flags.rules.apply(outline.scene_mut())?;
-        let (cameras, scene) = (self.views.cameras(&outline, inputs)?, outline.scene());
-        let mut stream = self.renderer.stream(&cameras[0], scene.point_rule(), scene.point_size())?;
-        print::warnings(files.push_to(&mut stream)?);
-        let nothing = self.renderer.upload_for(&Scene::new(), 1)?;
-        each(&nothing, 0, stream.finish()?)?;
-        Ok((nothing, cameras))
+    fn stream(&self, files: PointFiles, camera: &Camera) -> Outcome<Frame> {
+        let mut rules = Scene::new();
+        self.flags.rules.apply(rules.set_point_rule(files.point_rule()))?;
+        let mut stream = self.renderer.stream(camera, rules.point_rule(), rules.point_size())?;
+        let warnings = files.push_to(&mut stream)?;
+        drop(files);
+        print::warnings(warnings);
+        Ok(stream.finish()?)
     }
 
-    fn load(&self, inputs: &[PathBuf]) -> Outcome<Loaded> {
-        let mut loaded = tilerast::io::load(inputs, &self.flags.read.options())?;
+    fn load(&self, inputs: &[PathBuf], outputs: &[PathBuf]) -> Outcome<Loaded> {
+        let mut loaded = io::load(inputs, &self.flags.read.options())?;
         print::warnings(loaded.warnings());
-        self.taken.check_inputs(loaded.files())?;
+        self.taken.add_references(loaded.references());
+        self.taken.check_references(outputs)?;
         self.flags.rules.apply(loaded.scene_mut())?;
         Ok(loaded)
     }

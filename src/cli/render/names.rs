@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::views::Views;
 use crate::cli::place::real_place;
@@ -58,18 +59,30 @@ pub fn of_inputs<'a>(inputs: impl Iterator<Item = &'a Path>) -> Vec<String> {
 pub struct Taken {
     inputs: HashSet<PathBuf>,
     outputs: HashSet<PathBuf>,
+    /// What has come to light while loading, such as a model's textures.
+    references: Mutex<HashSet<PathBuf>>,
 }
 
 impl Taken {
     pub fn by_inputs<'a>(inputs: impl Iterator<Item = &'a PathBuf>) -> Self {
-        Self { inputs: inputs.map(|input| real_place(input)).collect(), outputs: HashSet::new() }
+        let inputs = inputs.map(|input| real_place(input)).collect();
+        Self { inputs, outputs: HashSet::new(), references: Mutex::default() }
     }
 
-    /// Refuses inputs that have come to light while loading, such as a model's textures, if they are outputs too.
-    pub fn check_inputs(&self, inputs: &[PathBuf]) -> Outcome {
-        let clash = inputs.iter().find(|input| self.outputs.contains(&real_place(input)));
-        clash.map_or(Ok(()), |input| {
-            Err(Failure::Usage(format!("{}: an output cannot replace a file that an input uses", input.display())))
+    fn references(&self) -> MutexGuard<'_, HashSet<PathBuf>> {
+        self.references.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn add_references(&self, references: &[PathBuf]) {
+        self.references().extend(references.iter().map(|path| real_place(path)));
+    }
+
+    /// Refuses outputs that would replace one of the references so far.
+    pub fn check_references(&self, outputs: &[PathBuf]) -> Outcome {
+        let clash = outputs.iter().find(|output| self.references().contains(&real_place(output)));
+        clash.map_or(Ok(()), |output| {
+            let cause = "an output cannot replace a file that an input uses; name another with -o";
+            Err(Failure::Usage(format!("{}: {cause}", output.display())))
         })
     }
 

@@ -144,6 +144,11 @@ impl OutputFlags {
 }
 
 impl Files {
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let outputs = self.views.iter().flatten().map(|image| &image.output).chain(&self.cameras);
+        outputs.map(|output| output.path().into()).collect()
+    }
+
     /// Writes the cameras if that was asked for, each with the way to its first image.
     pub fn write_cameras(&mut self, cameras: &[Camera]) -> Result<()> {
         let Some(output) = &mut self.cameras else { return Ok(()) };

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use tilerast::io::{CameraOptions, Loaded, read_cameras};
+use tilerast::io::{CameraOptions, Loaded, PointFiles, read_cameras};
 use tilerast::{Camera, CameraBuilder};
 
 use crate::cli::camera_flags::CameraFlags;
@@ -39,8 +39,9 @@ pub enum Views {
 }
 
 impl ViewFlags {
-    pub fn file(&self) -> Option<&PathBuf> {
-        self.cameras.as_ref()
+    /// The file of the cameras, which may be named by its folder.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.cameras.iter().flat_map(|path| [path.clone(), path.join("transforms.json")]).collect()
     }
 
     pub fn read(&self) -> Outcome<Views> {
@@ -48,7 +49,8 @@ impl ViewFlags {
         let Some(path) = &self.cameras else {
             return Ok(Views::Fitted { settings: settings.into(), name: self.camera.clone(), orbit: self.orbit });
         };
-        let options = CameraOptions::new().ignore_distortion(self.ignore_distortion);
+        let options =
+            if self.ignore_distortion { CameraOptions::new().ignore_distortion() } else { CameraOptions::new() };
         let options = self.settings.size.into_iter().fold(options, |options, [w, h]| options.size(w, h));
         let mut cameras = read_cameras(path, &options)?;
         if let Some(name) = &self.camera {
@@ -64,6 +66,18 @@ impl Views {
         match self {
             Self::Listed(cameras) => cameras.len(),
             Self::Fitted { orbit, .. } => orbit.unwrap_or(1) as usize,
+        }
+    }
+
+    /// Whether there is one camera, and it needs no loaded scene.
+    pub fn is_single(&self) -> bool {
+        self.count() == 1 && matches!(self, Self::Listed(_) | Self::Fitted { name: None, orbit: None, .. })
+    }
+
+    pub fn single_camera(&self, files: &PointFiles) -> tilerast::Result<Camera> {
+        match self {
+            Self::Listed(cameras) => Ok(cameras[0].1),
+            Self::Fitted { settings, .. } => files.fit(**settings),
         }
     }
 

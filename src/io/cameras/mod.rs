@@ -31,9 +31,9 @@ impl CameraOptions {
         Self { size: Some([width, height]), ..self }
     }
 
-    /// Whether a camera with lens distortion is taken as the pinhole camera with its focal length and centre.
-    pub fn ignore_distortion(self, ignore: bool) -> Self {
-        Self { ignores_distortion: ignore, ..self }
+    /// Takes a camera with lens distortion as the pinhole camera with its focal length and centre.
+    pub fn ignore_distortion(self) -> Self {
+        Self { ignores_distortion: true, ..self }
     }
 }
 

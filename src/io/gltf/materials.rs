@@ -7,7 +7,7 @@ use std::sync::Arc;
 use glam::DAffine2;
 use rayon::prelude::*;
 
-use super::buffers::{Buffers, file_of_uri, read_uri};
+use super::buffers::{Buffers, read_uri};
 use super::schema::{self, Root, item};
 use crate::io::mesh::texture::{self, DEFAULT_CUTOFF, Decoder, Failure};
 use crate::io::model::Warnings;
@@ -87,7 +87,7 @@ fn decode(path: &Path, root: &Root, buffers: &Buffers, decoder: &Decoder, source
         33648 => Wrap::Mirror,
         _ => Wrap::Repeat,
     });
-    Ok(texture::from_image(image, wrap, root.images[index].uri.as_ref().and_then(|uri| file_of_uri(path, uri))))
+    Ok(texture::from_image(image, wrap))
 }
 
 fn uv_source(used: &schema::TextureUse) -> (String, DAffine2) {

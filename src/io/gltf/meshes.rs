@@ -28,9 +28,14 @@ pub(super) fn read(
     surfaces: &[Surface],
     warnings: &mut Warnings,
 ) -> Parsed<Vec<Vec<Geometry>>> {
-    let mut primitives = root.meshes.iter().flat_map(|mesh| &mesh.primitives);
-    if primitives.any(|primitive| primitive.mode.is_some_and(|mode| LINES.contains(&mode))) {
-        warnings.add("lines are not drawn");
+    for primitive in root.meshes.iter().flat_map(|mesh| &mesh.primitives) {
+        let corners = primitive.indices.or_else(|| primitive.attributes.get("POSITION").copied());
+        let corner_count = corners.and_then(|accessor| root.accessors.get(accessor)).map_or(0, |found| found.count);
+        match primitive.mode.unwrap_or(TRIANGLES) {
+            TRIANGLES if corner_count % 3 != 0 => warnings.add("corners after the last whole triangle are not drawn"),
+            mode if LINES.contains(&mode) => warnings.add("lines are not drawn"),
+            _ => {}
+        }
     }
     let reader = Reader { root, buffers, surfaces };
     let meshes: Vec<_> = root.meshes.par_iter().map(|mesh| reader.mesh(mesh)).collect();

@@ -9,7 +9,10 @@ mod schema;
 
 use std::path::Path;
 
-use self::buffers::Buffers;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use self::buffers::{Buffers, file_of_uri};
 use self::schema::{Preamble, Root};
 use super::model::{Model, Warnings};
 use super::{Parsed, text};
@@ -34,7 +37,9 @@ pub(super) fn read(path: &Path, bytes: Vec<u8>, warnings: &mut Warnings) -> Pars
     let materials = materials::read(path, &root, &buffers, warnings)?;
     let meshes = meshes::read(&root, &buffers, &materials, warnings)?;
     let objects = nodes::place(&root, &buffers, &meshes, warnings)?;
-    Ok(Model { geometries: meshes.into_iter().flatten().collect(), objects })
+    let uris = root.buffers.iter().map(|buffer| &buffer.uri).chain(root.images.iter().map(|image| &image.uri));
+    let references = uris.filter_map(|uri| file_of_uri(path, uri.as_ref()?)).collect();
+    Ok(Model { geometries: meshes.into_iter().flatten().collect(), objects, references })
 }
 
 /// The JSON chunk and the binary chunk.
@@ -67,14 +72,37 @@ fn parse(json: &[u8]) -> Parsed<Root> {
     let json = text::to_str(json);
     // Some exporters pad a chunk with zeros in place of spaces.
     let json = json.trim_start_matches('\u{feff}').trim_end_matches('\0');
-    let Preamble { asset, extensions_required } = text::parse_json(json)?;
+    let Preamble { asset, extensions_required } = parse_json(json)?;
     let version = asset.version.to_string();
     if !version.trim_start_matches('"').starts_with('2') {
         return Err(format!("this is glTF version {version}, and only version 2 is supported"));
     }
+    if let Some(least) = asset.min_version.filter(|least| least != "2.0") {
+        return Err(format!("it needs a reader of glTF {}, and only 2.0 is supported", text::quote(least.as_bytes())));
+    }
     let lacking = extensions_required.iter().filter(|name| !EXTENSIONS.contains(&name.as_str()));
     match lacking.map(|name| text::quote(name.as_bytes())).collect::<Vec<_>>().join(" and ") {
-        none if none.is_empty() => text::parse_json(json),
+        none if none.is_empty() => parse_json(json),
         names => Err(format!("it requires the extension {names}, which is not supported: export it without")),
     }
+}
+
+/// glTF lets an integer be written as `3.0` or `3e0`, and a repeated key replace the earlier one. Both are rare, so they
+/// take a second, slower try.
+fn parse_json<T: DeserializeOwned>(json: &str) -> Parsed<T> {
+    fn make_integers(value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(make_integers),
+            Value::Object(entries) => entries.values_mut().for_each(make_integers),
+            _ => match value.as_f64() {
+                Some(number) if value.is_f64() && f64::from(number as u32) == number => *value = (number as u32).into(),
+                _ => {}
+            },
+        }
+    }
+    text::parse_json(json).or_else(|cause| {
+        let mut value = text::parse_json(json)?;
+        make_integers(&mut value);
+        serde_json::from_value(value).map_err(|_| cause)
+    })
 }

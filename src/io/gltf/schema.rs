@@ -26,6 +26,8 @@ pub(super) struct Preamble {
 #[derive(Deserialize)]
 pub(super) struct Asset {
     pub version: serde_json::Value,
+    #[serde(rename = "minVersion")]
+    pub min_version: Option<String>,
 }
 
 #[derive(Default, Deserialize)]

@@ -1,7 +1,6 @@
 //! Decoding the images that models wear.
 
 use std::io::Cursor;
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbaImage};
@@ -78,14 +77,10 @@ fn most_texels_per_byte(format: ImageFormat) -> u64 {
     }
 }
 
-pub(in crate::io) fn from_image(
-    image: RgbaImage,
-    wrap: [Wrap; 2],
-    files: impl IntoIterator<Item = PathBuf>,
-) -> Texture {
+pub(in crate::io) fn from_image(image: RgbaImage, wrap: [Wrap; 2]) -> Texture {
     let (width, height) = image.dimensions();
     let texels = bytemuck::try_cast_vec(image.into_raw()).unwrap_or_else(|(_, bytes)| bytes.as_chunks().0.to_vec());
-    Texture { width, height, texels, wrap, files: files.into_iter().collect() }
+    Texture { width, height, texels, wrap }
 }
 
 /// What was decoded, or else a warning or an error, as the failure calls for.

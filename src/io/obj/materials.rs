@@ -14,6 +14,14 @@ use crate::io::model::Warnings;
 use crate::io::{Parsed, input, text};
 use crate::scene::{Material, Texture, Wrap};
 
+/// All the libraries of a model.
+#[derive(Default)]
+struct Libraries {
+    definitions: HashMap<String, Definition>,
+    paths: Vec<PathBuf>,
+    found_all: bool,
+}
+
 /// A material as its library has it.
 struct Definition {
     /// sRGB.
@@ -34,14 +42,16 @@ struct Images {
 }
 
 /// Gives `polygons` their materials. `runs` has the first face and the name of each `usemtl`.
+///
+/// Returns the libraries and the images that they name.
 pub(super) fn apply(
     polygons: &mut Polygons,
     obj: &Path,
     libraries: &[&[u8]],
     runs: &[(usize, &[u8])],
     warnings: &mut Warnings,
-) -> Parsed<()> {
-    let (definitions, found_all) = read_libraries(obj, libraries, warnings);
+) -> Parsed<Vec<PathBuf>> {
+    let Libraries { definitions, paths, found_all } = read_libraries(obj, libraries, warnings);
     let mut find = |name: &[u8]| {
         let definition = definitions.get(text::to_str(name).trim());
         if definition.is_none() && found_all && !libraries.is_empty() {
@@ -76,12 +86,12 @@ pub(super) fn apply(
             place_uvs(polygons, first..end, placement);
         }
     }
-    Ok(())
+    let images = definitions.values().filter_map(|definition| definition.images.as_ref());
+    Ok(images.flat_map(Images::paths).chain(paths).collect())
 }
 
-/// The materials by name, and whether every library could be read.
-fn read_libraries(obj: &Path, libraries: &[&[u8]], warnings: &mut Warnings) -> (HashMap<String, Definition>, bool) {
-    let (mut definitions, mut found_all, mut seen) = (HashMap::new(), true, BTreeSet::new());
+fn read_libraries(obj: &Path, libraries: &[&[u8]], warnings: &mut Warnings) -> Libraries {
+    let (mut all, mut seen) = (Libraries { found_all: true, ..Libraries::default() }, BTreeSet::new());
     for line in libraries.iter().filter(|&line| seen.insert(line)).map(|line| text::to_str(line)) {
         // The line is one name with spaces, or several names. A renamed model often has its library renamed with it.
         let paths = reference::find(obj, &line).map(|path| vec![path]).or_else(|cause| {
@@ -92,15 +102,16 @@ fn read_libraries(obj: &Path, libraries: &[&[u8]], warnings: &mut Warnings) -> (
         let read = paths.and_then(|paths| {
             paths.iter().try_for_each(|path| {
                 let library = read_library(path).map_err(|cause| format!("{}: {cause}", path.display()));
-                library.map(|library| definitions.extend(library))
+                all.paths.push(path.clone());
+                library.map(|library| all.definitions.extend(library))
             })
         });
         if let Err(cause) = read {
             warnings.add(format_args!("drawn without materials: {cause}"));
-            found_all = false;
+            all.found_all = false;
         }
     }
-    (definitions, found_all)
+    all
 }
 
 fn read_library(path: &Path) -> Result<Vec<(String, Definition)>, Box<dyn std::error::Error>> {
@@ -175,8 +186,11 @@ impl Images {
             let channel = if mask.pixels().any(|texel| texel[3] < u8::MAX) { 3 } else { 0 };
             image.pixels_mut().zip(mask.pixels()).for_each(|(texel, mask)| texel[3] = mask[channel]);
         }
-        let files = self.color.iter().chain(&self.mask).flat_map(|name| reference::find(&self.library, name));
-        Ok(texture::from_image(image, [if self.is_clamped { Wrap::Clamp } else { Wrap::Repeat }; 2], files))
+        Ok(texture::from_image(image, [if self.is_clamped { Wrap::Clamp } else { Wrap::Repeat }; 2]))
+    }
+
+    fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.color.iter().chain(&self.mask).flat_map(|name| reference::find(&self.library, name))
     }
 }
 

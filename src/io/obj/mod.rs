@@ -32,16 +32,17 @@ pub(super) fn read(path: &Path, bytes: Vec<u8>, warnings: &mut Warnings) -> Pars
     }
 
     let mut polygons = assemble(&mut pieces);
-    if polygons.faces.len() > 0 {
-        materials::apply(&mut polygons, path, &libraries, &runs, warnings)?;
-    }
+    let references = match polygons.faces.len() {
+        0 => Vec::new(),
+        _ => materials::apply(&mut polygons, path, &libraries, &runs, warnings)?,
+    };
     for note in pieces.iter().flat_map(|piece| &piece.notes) {
         // With no face the vertices are drawn as a cloud, which is just what `p` asks for.
         if polygons.faces.len() > 0 || *note != geometry::POINTS_NOT_DRAWN {
             warnings.add(note);
         }
     }
-    polygons.into_model(warnings)
+    Ok(Model { references, ..polygons.into_model(warnings)? })
 }
 
 fn join_continued_lines(text: &mut [u8]) {

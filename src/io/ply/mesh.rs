@@ -77,7 +77,8 @@ pub(in crate::io) fn read(path: &Path, header: &Header, bytes: Vec<u8>, warnings
         uvs: given(faces.uvs).map(Attribute::PerCorner).or(given(vertices.uvs).map(Attribute::PerVertex)),
         materials: material_runs(&faces.texture_numbers, &textures),
     };
-    polygons.into_model(warnings)
+    let references = texture_names(header).filter_map(|name| reference::find(path, name).ok()).collect();
+    Ok(Model { references, ..polygons.into_model(warnings)? })
 }
 
 fn read_vertices(cursor: &mut Cursor, element: &Element) -> Parsed<Vec<Table>> {
@@ -158,18 +159,22 @@ fn color_bytes(colors: &[[f32; 3]], element: &Element) -> Vec<[u8; 3]> {
     color::to_bytes(colors, !matches!(scalar, Some(Scalar::F32 | Scalar::F64)))
 }
 
-/// A material for each `comment TextureFile`, which is how MeshLab names textures.
-fn materials(path: &Path, header: &Header, warnings: &mut Warnings) -> Parsed<Vec<Option<Material>>> {
-    let decoder = Decoder::default();
-    let names = header.comments.par_iter().filter_map(|comment| {
+/// Each `comment TextureFile`, which is how MeshLab names textures.
+fn texture_names(header: &Header) -> impl ParallelIterator<Item = &str> {
+    header.comments.par_iter().filter_map(|comment| {
         let (keyword, name) = comment.split_once(char::is_whitespace)?;
         keyword.eq_ignore_ascii_case("TextureFile").then(|| name.trim())
-    });
+    })
+}
+
+/// A material for each texture.
+fn materials(path: &Path, header: &Header, warnings: &mut Warnings) -> Parsed<Vec<Option<Material>>> {
+    let decoder = Decoder::default();
     let decode = |name| {
         let image = decoder.decode(&reference::read(path, name)?, &text::quote(name.as_bytes()))?;
-        Ok(texture::from_image(image, [Wrap::Repeat; 2], reference::find(path, name)))
+        Ok(texture::from_image(image, [Wrap::Repeat; 2]))
     };
-    let decoded: Vec<_> = names.map(decode).collect();
+    let decoded: Vec<_> = texture_names(header).map(decode).collect();
     let material = |texture| Material { factor: [1.0; 4], texture: Some(Arc::new(texture)), alpha_cutoff: None };
     decoded.into_iter().map(|image| Ok(texture::or_warn(image, warnings)?.map(material))).collect()
 }

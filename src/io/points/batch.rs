@@ -65,15 +65,16 @@ pub(super) struct Survey {
 impl PointFile {
     /// The box around the points that can be drawn, and how many cannot. It takes one pass, the first time.
     pub fn extent(&self) -> Result<CloudExtent> {
-        Ok(self.survey()?.extent)
+        Ok(self.survey(|_| ())?.extent)
     }
 
     /// The number of points, skipped ones included. It comes from the same pass as [`Self::extent`].
     pub fn count(&self) -> Result<u64> {
-        Ok(self.survey()?.count)
+        Ok(self.survey(|_| ())?.count)
     }
 
-    fn survey(&self) -> Result<Survey> {
+    /// `advance` gets the number of points of each block that is passed.
+    pub(super) fn survey(&self, mut advance: impl FnMut(u64)) -> Result<Survey> {
         if let Some(&survey) = self.survey.get() {
             return Ok(survey);
         }
@@ -85,7 +86,8 @@ impl PointFile {
                 batch.read(fields, records);
                 *part = Some(batch.extent());
             },
-            |_, (_, part)| {
+            |_, (batch, part)| {
+                advance(batch.x.len() as u64);
                 extent = part.iter().copied().fold(extent, CloudExtent::union);
                 Ok(ControlFlow::Continue(()))
             },

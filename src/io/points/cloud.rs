@@ -67,22 +67,29 @@ impl Part {
 impl PointFile {
     /// All the points, relative to the origin of their extent.
     pub fn read_cloud(&self) -> Result<Cloud> {
-        let bounds = self.extent()?.bounds;
-        check_extent(bounds).map_err(|error| self.error(error))?;
+        let origin = self.origin()?;
         let mut whole = Part::default();
         whole.points.try_reserve_exact(self.count()? as usize).map_err(|_| self.error("too many points for memory"))?;
-        self.for_each_part(bounds.origin(), |part| {
+        self.for_each_part(origin, |part| {
             whole.append(part);
             Ok(())
         })?;
-        whole.into_cloud(bounds.origin(), Ranking::of(&self.value))
+        // With the file's own box, and not that of the rounded points, it gets the camera that a stream of it gets.
+        Ok(whole.into_cloud(origin, Ranking::of(&self.value))?.with_extent(self.extent()?))
+    }
+
+    fn origin(&self) -> Result<DVec3> {
+        let bounds = self.extent()?.bounds;
+        check_extent(bounds).map_err(|error| self.error(error))?;
+        Ok(bounds.origin())
     }
 
     /// Hands `visit` the points in file order, as clouds of bounded size.
     ///
-    /// Positions round as those of [`Self::read_cloud`] do, given the same origin. Only the real values compare from
-    /// one cloud to the next: their 32-bit stand-ins and the type of those may differ.
-    pub fn for_each_cloud(&self, origin: DVec3, mut visit: impl FnMut(Cloud) -> Result<()>) -> Result<()> {
+    /// Positions round as those of [`Self::read_cloud`] do. Only the real values compare from one cloud to the next:
+    /// their 32-bit stand-ins and the type of those may differ.
+    pub fn for_each_cloud(&self, mut visit: impl FnMut(Cloud) -> Result<()>) -> Result<()> {
+        let origin = self.origin()?;
         let mut hand_over = |chunk: Part| visit(chunk.into_cloud(origin, Ranking::of(&self.value))?);
         let mut chunk = Part::default();
         self.for_each_part(origin, |part| {
@@ -167,7 +174,7 @@ mod tests {
             cloud_count += 1;
             Ok(())
         };
-        file.for_each_cloud(whole.0.origin, gather).unwrap();
+        file.for_each_cloud(gather).unwrap();
         assert!(cloud_count == 2 && streamed == whole.0.points);
         assert_eq!(whole.0.origin + Vec3::from(streamed[7].position).as_dvec3(), DVec3::new(5_000_007.0, 0.25, -1.0));
     }

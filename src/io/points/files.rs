@@ -3,10 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{Crs, PointFile, ReadOptions};
-use crate::camera::{Camera, CameraBuilder};
 use crate::error::{Error, Result};
-use crate::io::format::{self, Format};
-use crate::scene::Bounds;
+use crate::io::format;
 
 /// In a folder, files with these extensions are point clouds.
 const SURE_EXTENSIONS: [&str; 6] = ["las", "laz", "pcd", "ply", "xyz", "pts"];
@@ -15,8 +13,8 @@ const LOOSE_EXTENSIONS: [&str; 6] = ["csv", "tsv", "txt", "asc", "npy", "bin"];
 
 type Progress = Box<dyn Fn(u64, Option<u64>) + Send + Sync>;
 
-/// Point files that are streamed as one cloud, to [grid](crate::Grid) it or [select](Self::select) from it. The indices
-/// of points run on from one file to the next.
+/// Point files that are streamed as one cloud, to [grid](crate::Grid) it, [select](Self::select) from it or
+/// [draw](Self::push_to) it. The indices of points run on from one file to the next.
 pub struct PointFiles {
     files: Vec<PointFile>,
     warnings: Vec<String>,
@@ -67,6 +65,7 @@ impl PointFiles {
     }
 
     /// Has `report` called as points are read, with their number so far and the total, if the headers give one.
+    /// The number starts again with each pass over the files.
     #[must_use]
     pub fn on_progress(self, report: impl Fn(u64, Option<u64>) + Send + Sync + 'static) -> Self {
         Self { progress: Some(Box::new(report)), ..self }
@@ -77,19 +76,11 @@ impl PointFiles {
         self.files.iter().map(PointFile::path)
     }
 
-    /// The camera that `settings` give for these files, as they would for the [loaded](crate::io::load) scene. If they
-    /// leave something to be fitted, that takes a pass over the points.
-    ///
-    /// # Errors
-    /// If a file is damaged, or no camera can have these settings.
-    pub fn fit(&self, settings: CameraBuilder) -> Result<Camera> {
-        let settings = settings.or(CameraBuilder::default().up(Format::of(self.files[0].path())?.up()));
-        if !settings.needs_fit() {
-            return settings.build();
-        }
-        let bounds =
-            self.iter().try_fold(Bounds::EMPTY, |all, file| file.extent().map(|extent| all.union(extent.bounds)))?;
-        settings.fit_bounds(bounds.to_array().ok_or_else(|| self.error("the input is empty: there are no points"))?)
+    /// About how many points the files hold, without reading them: by their headers, or else by their sizes.
+    pub fn estimated_count(&self) -> u64 {
+        const TEXT_POINT_BYTES: u64 = 24;
+        let guess = |path: &Path| path.metadata().map_or(0, |file| file.len() / TEXT_POINT_BYTES);
+        self.iter().map(|file| file.count_hint().unwrap_or_else(|| guess(file.path()))).fold(0, u64::saturating_add)
     }
 
     pub(crate) fn iter(&self) -> std::slice::Iter<'_, PointFile> {
@@ -118,7 +109,10 @@ impl PointFiles {
             // What cannot be understood may be put right.
             (Some(label), _) if crs.geo_keys().is_none() => return Ok(Some(label)),
             (Some(label), _) if !label.is_same(crs) => {
-                return Err(first.error(format_args!("its coordinate system is {crs}; --crs {label} only labels files without one, and transforms nothing")));
+                return Err(first.error(format_args!(
+                    "its coordinate system is {crs}; --crs {label} only labels files without one, and transforms \
+                     nothing"
+                )));
             }
             (None, Some(bare)) => {
                 warnings.push(format!(
@@ -187,6 +181,7 @@ impl Tally<'_> {
             _ => {}
         }
         let mut warnings = self.files.warnings.clone();
+        warnings.extend(self.files.iter().filter_map(PointFile::warning));
         warnings.extend(self.empty_files.iter().map(|path| format!("{} is empty", path.display())));
         if self.skipped > 0 {
             warnings.push(format!(

@@ -49,6 +49,7 @@ pub(crate) struct PointFile {
     table: Table,
     position: [Field; 3],
     value: Field,
+    is_value_named: bool,
     colors: OnceLock<Option<color::Colors>>,
     survey: OnceLock<batch::Survey>,
 }
@@ -85,7 +86,8 @@ impl PointFile {
             Some(name) => require(name)?,
             None => field::find(&table.fields, "value").unwrap_or(&position[2]).clone(),
         };
-        Ok(Self { path: path.into(), table, position, value, colors: OnceLock::new(), survey: OnceLock::new() })
+        let (is_value_named, colors, survey) = (options.value.is_some(), OnceLock::new(), OnceLock::new());
+        Ok(Self { path: path.into(), table, position, value, is_value_named, colors, survey })
     }
 
     pub fn path(&self) -> &Path {
@@ -125,6 +127,11 @@ impl PointFile {
     /// How many points the header promises: good for a progress bar, and not for an allocation.
     pub fn count_hint(&self) -> Option<u64> {
         self.survey.get().map(|survey| survey.count).or(self.table.count)
+    }
+
+    /// What is odd about a file that can be read all the same.
+    pub fn warning(&self) -> Option<String> {
+        self.table.oddity.as_ref().map(|oddity| self.error(oddity).to_string())
     }
 
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::field::Field;
 use super::rows::{self, RowParser, Rows, Slot, Span};
-use super::source::{Block, Blocks, Packed, Source, Table, cut_short, open_at, runs};
+use super::source::{Block, Blocks, Packed, Source, Table, cut_short, open_at, runs, undercounted};
 use crate::io::ply::header::{Element, Encoding, Header, Property};
 use crate::io::{Parsed, text};
 
@@ -33,7 +33,12 @@ pub(super) fn open(path: &Path, file_size: u64, header: &Header) -> Parsed<Table
     let start = skip_elements(path, header.byte_count as u64, before, big_endian)?;
     let count = Some(vertices.count);
     Ok(match vertices.record_size() {
-        Some(_) => Table::new(fields, record_size, count, Packed::new(start, vertices.count, record_size, file_size)?),
+        Some(_) => {
+            let is_last = header.elements[place + 1..].iter().all(|element| element.count == 0);
+            let oddity = undercounted(vertices.count, record_size, file_size.saturating_sub(start)).filter(|_| is_last);
+            let source = Packed::new(start, vertices.count, record_size, file_size)?;
+            Table { oddity, ..Table::new(fields, record_size, count, source) }
+        }
         None => Table::new(
             fields,
             record_size,

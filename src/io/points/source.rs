@@ -19,12 +19,15 @@ pub(super) struct Table {
     /// The box that the file says that its points lie in.
     pub claimed_bounds: Bounds,
     pub crs: Option<Crs>,
+    /// What deserves a warning.
+    pub oddity: Option<String>,
     pub source: Box<dyn Source>,
 }
 
 impl Table {
     pub fn new(fields: Vec<Field>, record_size: usize, count: Option<u64>, source: impl Source + 'static) -> Self {
-        Self { fields, record_size, count, claimed_bounds: Bounds::EMPTY, crs: None, source: Box::new(source) }
+        let source = Box::new(source);
+        Self { fields, record_size, count, claimed_bounds: Bounds::EMPTY, crs: None, oddity: None, source }
     }
 
     /// A file without points, which need not say what its fields would be.
@@ -101,6 +104,12 @@ impl Source for Packed {
             }))
         })))
     }
+}
+
+/// The warning for a file that has `bytes` for its `declared` records, if that is room for more.
+pub(super) fn undercounted(declared: u64, record_size: usize, bytes: u64) -> Option<String> {
+    let room = bytes / record_size as u64;
+    (room > declared).then(|| format!("it declares {declared} points and has room for {room}: the rest is not read"))
 }
 
 pub(super) fn cut_short(declared: u64, found: u64) -> String {

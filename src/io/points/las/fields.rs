@@ -126,3 +126,13 @@ pub(super) fn describe_f64(name: &str) -> [u8; DESCRIPTOR_SIZE] {
     descriptor[4..36].copy_from_slice(&padded::<32>(name));
     descriptor
 }
+
+/// Takes the least and the greatest value out of descriptors: they do not hold for a part of the points.
+pub(super) fn forget_ranges(descriptors: &mut [u8]) {
+    const HAS_MIN_AND_MAX: u8 = 0b110;
+    // In a descriptor of type 0, the options are a length.
+    for descriptor in descriptors.as_chunks_mut::<DESCRIPTOR_SIZE>().0.iter_mut().filter(|found| found[2] != 0) {
+        descriptor[3] &= !HAS_MIN_AND_MAX;
+        descriptor[64..112].fill(0);
+    }
+}

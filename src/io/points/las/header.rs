@@ -47,8 +47,9 @@ impl Header {
     fn check(&self, file_size: u64) -> Parsed<()> {
         let raw::Header { version, header_size, offset_to_point_data: start, .. } = self.raw;
         let (size, least) = (self.record_size(), usize::from(self.format.len()));
-        if version.major != 1 {
-            return Err(format!("byte 24: LAS version {version} is not known"));
+        // `las` takes a later header for an early one, and so would miss its count and its extended records.
+        if version.major != 1 || version.minor > 4 {
+            return Err(format!("byte 24: this is LAS {version}, and only 1.0 to 1.4 are supported"));
         }
         if size < least {
             return Err(format!("byte 105: records of {size} bytes are too short for their format, which has {least}"));

@@ -14,7 +14,7 @@ pub(super) use plan::Plan;
 pub(super) use write::create;
 
 use super::crs::{Crs, GeoKeys};
-use super::source::{Packed, Table};
+use super::source::{Packed, Table, undercounted};
 use crate::io::Parsed;
 
 const PROJECTION: &str = "LASF_Projection";
@@ -30,13 +30,18 @@ pub(super) fn open(path: &Path, file_size: u64) -> Parsed<Table> {
         Table::new(fields, size, Some(count), source)
     } else {
         let start = u64::from(raw.offset_to_point_data);
-        let end = raw.evlr.map(|after| after.start_of_first_evlr).filter(|end| (start..file_size).contains(end));
-        let end = end.unwrap_or(file_size);
+        let or_file_end = |end: Option<u64>| end.filter(|end| (start..file_size).contains(end)).unwrap_or(file_size);
+        let end = or_file_end(raw.evlr.map(|after| after.start_of_first_evlr));
         // A writer that streams may never come back to fill in the count.
         let is_uncounted = count == 0 && raw.evlr.is_none() && (end - start).is_multiple_of(size as u64);
         let count = if is_uncounted { (end - start) / size as u64 } else { count };
-        Table::new(fields, size, Some(count), Packed::new(start, count, size, end)?)
+        let oddity = undercounted(count, size, end.min(or_file_end(raw.start_of_waveform_data_packet_record)) - start);
+        Table { oddity, ..Table::new(fields, size, Some(count), Packed::new(start, count, size, end)?) }
     };
+    let old_count = u64::from(raw.number_of_point_records);
+    if old_count != 0 && old_count != count {
+        table.oddity = Some(format!("its header gives two counts, {old_count} and {count}: the second is used"));
+    }
     table.claimed_bounds = [[raw.min_x, raw.min_y, raw.min_z], [raw.max_x, raw.max_y, raw.max_z]].into();
     table.crs = crs_of(&header);
     Ok(table)

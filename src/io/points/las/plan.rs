@@ -7,7 +7,7 @@ use las::point::Format;
 use las::{Version, raw};
 
 use super::fields;
-use super::header::{Header, padded};
+use super::header::{Header, padded, text};
 use crate::error::Result;
 use crate::io::format;
 use crate::io::points::PointFile;
@@ -50,7 +50,12 @@ impl Plan {
             )));
         }
         let size = first.path().metadata().map_err(|cause| first.error(cause))?.len();
-        let header = Header::read(first.path(), size).map_err(|cause| first.error(cause))?;
+        let mut header = Header::read(first.path(), size).map_err(|cause| first.error(cause))?;
+        for record in &mut header.records {
+            if (text(&record.user_id).as_str(), record.record_id) == fields::EXTRA_BYTES {
+                fields::forget_ranges(&mut record.data);
+            }
+        }
         Ok(Self { fields: fields::of(&header), header, transfers: None })
     }
 
