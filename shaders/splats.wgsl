@@ -2,6 +2,8 @@
 
 #import parts/plot
 
+alias Counter = u32;
+
 @group(0) @binding(QUEUE) var<storage, read> queue: array<Splat>;
 
 @compute @workgroup_size(GROUP)

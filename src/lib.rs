@@ -1,4 +1,35 @@
-//! An exact, tile-binned rasterizer for big meshes and point clouds.
+//! An exact, tile-binned rasterizer for big meshes and point clouds. It needs no display, and gives the same ids, depth
+//! and values, bit for bit, on any GPU or none.
+//!
+//! Put [`Mesh`]es and [`Cloud`]s in a [`Scene`], upload that once, and draw it from any [`Camera`]:
+//!
+//! ```
+//! use tilerast::{Camera, Mesh, Options, Renderer, Scene, Shading};
+//!
+//! let mut scene = Scene::new();
+//! scene.add(Mesh::new([[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [0.0, 1.0, 0.0]], [[0, 1, 2]])?);
+//!
+//! let renderer = Renderer::new(Options::new())?;
+//! let uploaded = renderer.upload(&scene)?;
+//! for distance in [3.0, 4.0] {
+//!     let camera = Camera::builder().size(64, 48).eye([0.0, 0.0, distance]).target([0.0; 3]).build()?;
+//!     let frame = renderer.render(&uploaded, &camera)?;
+//!     let centre = 24 * 64 + 32;
+//!     assert_eq!(frame.ids()[centre], 0);
+//!     assert!((f64::from(frame.depth()[centre]) - distance).abs() < 1e-6);
+//!     assert_eq!(frame.color(&Shading::new()).len(), 64 * 48);
+//! }
+//! # Ok::<(), tilerast::Error>(())
+//! ```
+//!
+//! | for | see |
+//! |---|---|
+//! | many small views | [`Renderer::render_views`] |
+//! | more points than fit in memory | [`Renderer::stream`] |
+//! | the points in a rectangle | [`Renderer::select`] |
+//! | the back end, the binner and groupshared memory | [`Options`] |
+//! | files | `io`, with the feature `formats` |
+//! | timing | [`Renderer::profile`] and [`mod@bench`] |
 
 #![warn(missing_docs)]
 
