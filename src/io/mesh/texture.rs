@@ -18,6 +18,9 @@ const MAX_MODEL_TEXELS: u64 = 1 << 31;
 /// An image up to this size is decoded however short its file is.
 const ALWAYS_PLAUSIBLE_TEXELS: u64 = 2048 * 2048;
 
+/// For each texel: four channels of 16 bits, and their conversion to bytes.
+const DECODING_BYTES: u64 = 12;
+
 /// Why there is no texture.
 pub(in crate::io) enum Failure {
     /// It is missing or damaged, and the model is drawn without it.
@@ -63,6 +66,12 @@ impl Decoder {
                 "the textures are over the limit of {MAX_MODEL_TEXELS} pixels in all"
             )));
         }
+        // The decoders end the process where memory is refused, so as much as they may take is asked for first.
+        let mut room = Vec::<u8>::new();
+        if room.try_reserve_exact(usize::try_from(DECODING_BYTES * texels).unwrap_or(usize::MAX)).is_err() {
+            return Err(Failure::TooBig(format!("{name} is {width}x{height}, which does not fit in memory")));
+        }
+        drop(std::hint::black_box(room));
         DynamicImage::from_decoder(decoder).map(DynamicImage::into_rgba8).map_err(|cause| unusable(&cause))
     }
 }
