@@ -33,6 +33,9 @@ pub enum Error {
     /// There is no GPU to use, or it failed.
     #[error("GPU: {0}")]
     Device(String),
+    /// A study that gives no answer, as when one of its variants computes a wrong result.
+    #[error("{0}")]
+    Study(String),
 }
 
 impl Error {

@@ -56,6 +56,8 @@ mod select;
 mod setup;
 mod shade;
 mod shared;
+#[cfg(feature = "studies")]
+pub mod study;
 #[cfg(test)]
 mod testing;
 

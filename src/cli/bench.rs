@@ -42,7 +42,7 @@ impl Bench {
         let renderers = self.renderers(common.engine)?;
         let mut all = Vec::new();
         for name in names {
-            let workload = self.workload(name)?;
+            let workload = workload(name, &self.camera, &self.read)?;
             let mut report = |measured: Measurement| {
                 if !common.json {
                     self.print(&measured, all.is_empty())?;
@@ -93,16 +93,6 @@ impl Bench {
         }
     }
 
-    fn workload(&self, name: &str) -> Outcome<Workload> {
-        if is_standard(name) {
-            return Ok(Workload::named(name)?);
-        }
-        let loaded = tilerast::io::load(&[name], &self.read.options())?;
-        print::warnings(loaded.warnings());
-        let camera = self.camera.builder()?.or(loaded.camera()).fit(loaded.scene())?;
-        Ok(Workload::custom(name, loaded.into_scene(), camera))
-    }
-
     fn print(&self, measured: &Measurement, is_first: bool) -> Outcome {
         if is_first {
             print::line(format_args!(
@@ -122,6 +112,16 @@ impl Bench {
     }
 }
 
-fn is_standard(name: &str) -> bool {
+pub(super) fn workload(name: &str, camera: &CameraFlags, read: &ReadFlags) -> Outcome<Workload> {
+    if is_standard(name) {
+        return Ok(Workload::named(name)?);
+    }
+    let loaded = tilerast::io::load(&[name], &read.options())?;
+    print::warnings(loaded.warnings());
+    let camera = camera.builder()?.or(loaded.camera()).fit(loaded.scene())?;
+    Ok(Workload::custom(name, loaded.into_scene(), camera))
+}
+
+pub(super) fn is_standard(name: &str) -> bool {
     Workload::names().any(|standard| standard == name)
 }

@@ -15,6 +15,7 @@ mod print;
 mod read_flags;
 mod render;
 mod select;
+mod study;
 
 use std::process::ExitCode;
 
@@ -68,6 +69,8 @@ enum Command {
     Bench(Box<bench::Bench>),
     /// Print a script that lets a shell complete commands and options
     Completions(completions::Completions),
+    /// Run one of five experiments on this machine's GPU
+    Study(Box<study::Study>),
 }
 
 /// Why a command failed, which decides the exit code.
@@ -127,5 +130,6 @@ fn run(Arguments { command, common }: Arguments) -> Outcome {
         Command::Completions(completions) => completions.run(),
         Command::Devices => devices::run(&common),
         Command::Bench(bench) => bench.run(&common),
+        Command::Study(study) => study.run(&common),
     }
 }

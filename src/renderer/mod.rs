@@ -153,6 +153,11 @@ impl Renderer {
         self.device.get()?.clone()
     }
 
+    #[cfg(feature = "studies")]
+    pub(crate) fn open_gpu(&self) -> Option<Arc<gpu::Gpu>> {
+        self.device_if(|is_open| is_open).map(|device| device.gpu.clone())
+    }
+
     fn open_hardware(&self) -> Option<Device> {
         let adapter = gpu::adapters().first().filter(|adapter| !gpu::describe(adapter).software)?;
         let opened = Device::open(adapter, &self.options.gpu).map_err(|error| error.to_string());
