@@ -16,31 +16,43 @@
 const ROUNDING = 1.0 / 2097152.0;
 const INFINITY_BITS = 0x7F800000u;
 
-// 1 if the point is surely inside, and else 0.
-fn judge(drawable: u32, words: vec4<u32>, index: u32, exists: bool) -> u32 {
-    let magnitudes = words & vec4(0x7FFFFFFFu);
-    let is_nan = (fences[drawable].float_values != 0u) & (magnitudes.w > INFINITY_BITS);
-    if !exists | is_nan | (max(magnitudes.x, max(magnitudes.y, magnitudes.z)) >= INFINITY_BITS) {
-        return 0u;
-    }
-    // The planes are scaled so that these sums cannot overflow.
-    let position = vec4(bitcast<vec3<f32>>(words.xyz), 1.0);
-    var at_least = 1.0;
-    var at_most = 1.0;
+// The least and the most that the true distance inside the nearest plane may be.
+fn narrow_bounds(drawable: u32, position: vec4<f32>) -> vec2<f32> {
+    var bounds = vec2(1.0);
     for (var i = 0u; i < 6u; i++) {
         let plane = fences[drawable].planes[i];
-        let inside_by = dot(plane, position);
         let error = dot(abs(plane), abs(position)) * ROUNDING + fences[drawable].slack;
-        at_least = min(at_least, inside_by - error);
-        at_most = min(at_most, inside_by + error);
+        bounds = min(bounds, dot(plane, position) + vec2(-error, error));
     }
-    if at_least <= 0.0 && at_most >= 0.0 {
+    return bounds;
+}
+
+// 1 if the point is surely inside, and else 0.
+fn judge(drawable: u32, fence: Fence, words: vec4<u32>, index: u32, exists: bool) -> u32 {
+    let position = vec4(bitcast<vec3<f32>>(words.xyz), 1.0);
+    let magnitudes = words & vec4(0x7FFFFFFFu);
+    let is_nan = (fence.float_values != 0u) & (magnitudes.w > INFINITY_BITS);
+    let counts = exists & !is_nan & (max(magnitudes.x, max(magnitudes.y, magnitudes.z)) < INFINITY_BITS);
+    let planes = fence.planes;
+    var inside_by = min(
+        min(dot(planes[0], position), dot(planes[1], position)),
+        min(dot(planes[2], position), dot(planes[3], position)),
+    );
+    if fence.limits_depth != 0u {
+        inside_by = min(inside_by, min(dot(planes[4], position), dot(planes[5], position)));
+    }
+    // One generous bound for all planes settles nearly every point.
+    if !counts | (abs(inside_by) > dot(abs(position), vec4(LARGEST_COEFFICIENT)) * ROUNDING + fence.slack) {
+        return u32(counts & (inside_by > 0.0));
+    }
+    let bounds = narrow_bounds(drawable, position);
+    if bounds.x <= 0.0 && bounds.y >= 0.0 {
         let slot = atomicAdd(&bins.status.small, 1u);
         if slot < arrayLength(&too_close) {
             too_close[slot] = vec2(drawable, index);
         }
     }
-    return u32(at_least > 0.0);
+    return u32(bounds.x > 0.0);
 }
 
 // Sets the bits from `first` on that are set in `bits`, which are at most four.
@@ -67,13 +79,14 @@ fn main(
             continue;
         }
         let points = fetch_four(cluster.first_word, cluster.count, cluster.first_index, thread);
+        let fence = fences[item.drawable];
         let inside = vec4(
-            judge(item.drawable, points.words[0], points.indices[0], points.exist[0]),
-            judge(item.drawable, points.words[1], points.indices[1], points.exist[1]),
-            judge(item.drawable, points.words[2], points.indices[2], points.exist[2]),
-            judge(item.drawable, points.words[3], points.indices[3], points.exist[3]),
+            judge(item.drawable, fence, points.words[0], points.indices[0], points.exist[0]),
+            judge(item.drawable, fence, points.words[1], points.indices[1], points.exist[1]),
+            judge(item.drawable, fence, points.words[2], points.indices[2], points.exist[2]),
+            judge(item.drawable, fence, points.words[3], points.indices[3], points.exist[3]),
         );
-        let ids = fences[item.drawable].first_id + points.indices;
+        let ids = fence.first_id + points.indices;
         if cluster.first_index == LISTED {
             for (var i = 0; i < 4; i++) {
                 mark(ids[i], inside[i]);

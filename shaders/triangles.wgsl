@@ -106,26 +106,10 @@ fn draw_directly(triangle: Triangle, first: vec2<i32>, stride: vec2<i32>) {
     let last = vec2<f32>(pixels.zw - start);
     var row_values = edges.at;
     var row_index = pixel_index(start);
-#if SPANS
-    // Each edge crosses a row at `crossing + y * drift` pixels. Those that rise to the right open the row's span, and
-    // those that fall close it. This only narrows the search: the integers still decide.
-    let per_step = -1.0 / vec3<f32>(edges.step_x);
-    let crossing = vec3<f32>(edges.at) * per_step;
-    let drift = vec3<f32>(edges.step_y) * per_step;
-    let opens = edges.step_x > vec3(0);
-    let closes = edges.step_x < vec3(0);
-    let open_at = select(vec3(-64.0), crossing - 0.125, opens);
-    let open_drift = select(vec3(0.0), drift, opens);
-    let close_at = select(vec3(64.0), crossing + 0.125, closes);
-    let close_drift = select(vec3(0.0), drift, closes);
     for (var y = 0.0; y <= last.y; y += f32(stride.y)) {
-        let lefts = open_at + y * open_drift;
-        let rights = close_at + y * close_drift;
-        let left = ceil(min(max(max(lefts.x, lefts.y), max(lefts.z, -f32(first.x))), 64.0)) + f32(first.x);
-        let right = min(min(rights.x, rights.y), min(rights.z, last.x));
-        var values = row_values + edges.step_x * i32(left);
-        var index = row_index + i32(left);
-        for (var x = left; x <= right; x += f32(stride.x)) {
+        var values = row_values;
+        var index = row_index;
+        for (var x = 0.0; x <= last.x; x += f32(stride.x)) {
             if is_inside(values) {
                 atomicMax(&keys[index], (u64(rank_on(slope, vec2(x, y))) << 32u) | u64(triangle.tie));
             }
@@ -135,46 +119,6 @@ fn draw_directly(triangle: Triangle, first: vec2<i32>, stride: vec2<i32>) {
         row_values += edges.step_y * stride.y;
         row_index += size_of(job.viewport.window).x * stride.y;
     }
-#else
-#if MASKS
-    for (var y = 0.0; y <= last.y; y += f32(stride.y)) {
-        var values = row_values;
-        var covered = 0u;
-        var bit = 1u;
-        for (var x = 0.0; x <= last.x; x += f32(stride.x)) {
-            covered |= select(0u, bit, is_inside(values));
-            bit <<= u32(stride.x);
-            values += edges.step_x * stride.x;
-        }
-        while covered != 0u {
-            let x = firstLeadingBit(covered);
-            covered ^= 1u << x;
-            atomicMax(&keys[row_index + i32(x)], (u64(rank_on(slope, vec2(f32(x), y))) << 32u) | u64(triangle.tie));
-        }
-        row_values += edges.step_y * stride.y;
-        row_index += size_of(job.viewport.window).x * stride.y;
-    }
-#else
-    for (var y = 0.0; y <= last.y; y += f32(stride.y)) {
-        var values = row_values;
-        var index = row_index;
-        for (var x = 0.0; x <= last.x; x += f32(stride.x)) {
-            if is_inside(values) {
-                let key = (u64(rank_on(slope, vec2(x, y))) << 32u) | u64(triangle.tie);
-#if NO_ATOMIC
-                if u32(key >> 32u) == job.viewport.zero { atomicMax(&keys[index], key); }
-#else
-                atomicMax(&keys[index], key);
-#endif
-            }
-            values += edges.step_x * stride.x;
-            index += stride.x;
-        }
-        row_values += edges.step_y * stride.y;
-        row_index += size_of(job.viewport.window).x * stride.y;
-    }
-#endif
-#endif
 }
 #endif
 
@@ -240,11 +184,7 @@ fn main(
         workgroupBarrier();
 
         let team_tasks = TEAM * atomicLoad(&team_count);
-#if NO_FINISH
-        let tasks = (team_tasks + atomicLoad(&solo_count)) & job.viewport.zero;
-#else
         let tasks = team_tasks + atomicLoad(&solo_count);
-#endif
         for (var task = thread; task < tasks; task += CLUSTER_TRIANGLES) {
             finish(task, team_tasks, transforms[cluster.drawable].culled_sign);
         }

@@ -48,6 +48,7 @@ mod grid;
 #[cfg(feature = "formats")]
 pub mod io;
 mod options;
+mod prefetch;
 mod profile;
 mod random;
 mod renderer;

@@ -13,7 +13,7 @@ pub struct Profile {
     pub primitives: u64,
     /// Those dropped before any pixel was tested: out of view, hidden, facing away, or between pixel centres.
     pub culled: u64,
-    /// Those that the GPU drew directly, without bins.
+    /// Those that were drawn directly, without bins.
     pub direct: u64,
     /// Those that went to the bins.
     pub binned: u64,

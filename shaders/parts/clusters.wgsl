@@ -52,8 +52,8 @@ fn must_draw(cluster: Cluster, drawable: u32) -> bool {
     let footprint = footprint_of(rows, cluster.centre, cluster.half_size, 0);
     let best_rank = best_surface_rank(footprint);
     // Slabs of depth are drawn front to back, with new floors after each.
-    let is_past = vec3<u32>(vec3(footprint.least_depth) > job.slab_ends);
-    if is_past.x + is_past.y + is_past.z != passes_done {
+    let is_past = vec2<u32>(vec2(footprint.least_depth) > job.slab_ends);
+    if is_past.x + is_past.y != passes_done {
         return false;
     }
 #endif
@@ -72,7 +72,8 @@ fn choose_items(group: u32, groups: u32, thread: u32) -> u32 {
         let cluster = clusters[item.cluster];
         if must_draw(cluster, item.drawable) {
             let counts = cluster.count | (cluster.vertices << 16u);
-            chosen[atomicAdd(&chosen_count, 1u)] = Chosen(cluster.first_word, counts, cluster.first_index, item.drawable);
+            let slot = atomicAdd(&chosen_count, 1u);
+            chosen[slot] = Chosen(cluster.first_word, counts, cluster.first_index, item.drawable);
         }
     }
     workgroupBarrier();

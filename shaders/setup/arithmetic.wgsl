@@ -3,11 +3,7 @@
 // A product that is rounded here and now. A compiler may fuse a plain one with the addition that follows, which skips
 // a rounding. This one has had its addition, of a zero that the compiler cannot see, and costs no more.
 fn mul(a: f32, b: f32) -> f32 {
-#if XOR_PIN
-    return pin(a * b);
-#else
     return fma(a, b, job.viewport.minus_zero);
-#endif
 }
 
 // Hides where `x` came from, so that the compiler cannot simplify across it: to algebra, the rounding errors that

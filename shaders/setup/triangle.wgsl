@@ -78,7 +78,8 @@ fn edges_at(triangle: Triangle, pixel: vec2<i32>) -> Edges {
     let b = triangle.x.yzx - triangle.x;
     let is_top_or_left = (a > vec3(0)) | ((a == vec3(0)) & (b > vec3(0)));
     // Each edge is measured from the centre of the pixel that it starts in, where its value is small.
-    let at_start = a * (HALF_PIXEL - (triangle.x & vec3(PIXEL - 1))) + b * (HALF_PIXEL - (triangle.y & vec3(PIXEL - 1)));
+    let fraction = vec3(PIXEL - 1);
+    let at_start = a * (HALF_PIXEL - (triangle.x & fraction)) + b * (HALF_PIXEL - (triangle.y & fraction));
     let dx = pixel.x - (triangle.x >> vec3(SUBPIXEL_BITS));
     let dy = pixel.y - (triangle.y >> vec3(SUBPIXEL_BITS));
     let low = a * dx + b * dy + ((at_start - vec3<i32>(!is_top_or_left)) >> vec3(SUBPIXEL_BITS));
@@ -94,7 +95,8 @@ fn small_edges_at(triangle: Triangle, pixel: vec2<i32>) -> Edges {
     let b = triangle.x.yzx - triangle.x;
     let is_top_or_left = a * 65536 + b > vec3(0);
     let centre = pixel * PIXEL + HALF_PIXEL;
-    return Edges(a * (centre.x - triangle.x) + b * (centre.y - triangle.y) - vec3<i32>(!is_top_or_left), a * PIXEL, b * PIXEL);
+    let at = a * (centre.x - triangle.x) + b * (centre.y - triangle.y) - vec3<i32>(!is_top_or_left);
+    return Edges(at, a * PIXEL, b * PIXEL);
 }
 
 fn is_inside(edge_values: vec3<i32>) -> bool {

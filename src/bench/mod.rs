@@ -107,10 +107,7 @@ impl Workload {
                 device: uploaded.device().map_or_else(cpu_name, |device| device.name.clone()),
                 prepare_ms,
                 device_bytes: uploaded.device_bytes(),
-                stats: (self.task != Task::Select).then_some(renderer.profile(
-                    &uploaded,
-                    &if crate::gpu::tuning::knob("SHIFT", false) { shifted(camera, 5) } else { *camera },
-                )?),
+                stats: (self.task != Task::Select).then(|| renderer.profile(&uploaded, camera)).transpose()?,
                 ..self.measurement(times, digest)
             })
         })

@@ -183,7 +183,9 @@ fn compile(device: &wgpu::Device) -> wgpu::RenderPipeline {
     let per_instance = wgpu::VertexBufferLayout {
         array_stride: size_of::<Instance>() as u64,
         step_mode: wgpu::VertexStepMode::Instance,
-        attributes: &wgpu::vertex_attr_array![1 => Float32x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4, 5 => Uint32],
+        attributes: &wgpu::vertex_attr_array![
+            1 => Float32x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4, 5 => Uint32,
+        ],
     };
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: None,

@@ -99,7 +99,8 @@ impl Workload {
         WORKLOADS.iter().map(|workload| workload.0)
     }
 
-    /// Generates a standard workload. Those with `500m` in their names take 8 GB, and as much again to prepare.
+    /// Generates a standard workload. Those with `500m` in their names take 8 GB, and up to 22 GB while they are
+    /// sorted.
     ///
     /// # Errors
     /// If there is none of this name.

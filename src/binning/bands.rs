@@ -8,10 +8,12 @@ use rayon::prelude::*;
 
 use super::{Floors, Work};
 use crate::cluster::Cluster;
+use crate::prefetch::prefetch;
 use crate::setup::{Footprint, PixelRect, TILE_BITS, Viewport};
 
 /// A wave is cut into this many shares for each thread, so that one slow share does not hold the others up.
 const SHARES_PER_THREAD: usize = 4;
+const PREFETCH_BYTES: usize = 128;
 
 /// What triangles and splats have in common: they take the same path to the same tiles.
 pub(crate) trait Primitive: Pod + Send + Sync {
@@ -49,6 +51,19 @@ impl<P: Copy> Share<P> {
             band.push(primitive);
         }
         self.count += 1;
+    }
+
+    /// Adds primitives that each lie in one band.
+    #[inline(always)]
+    pub(super) fn scatter(&mut self, primitives: &[P], band_of: impl Fn(&P) -> usize) {
+        let bands = self.bands.as_mut_slice();
+        for primitive in primitives {
+            let band = &mut bands[band_of(primitive)];
+            // The bands are more streams than the processor follows by itself.
+            prefetch(band.as_ptr_range().end.wrapping_byte_add(PREFETCH_BYTES));
+            band.push(*primitive);
+        }
+        self.count += primitives.len() as u64;
     }
 }
 

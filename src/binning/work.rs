@@ -94,10 +94,16 @@ pub(crate) fn next_wave<'w, 'a>(
 #[derive(Clone, Copy)]
 pub(crate) struct Floors<'a> {
     pub ranks: &'a [u32],
-    pub columns: usize,
+    /// The floor of the whole window.
+    pub lowest: u32,
+    columns: usize,
 }
 
-impl Floors<'_> {
+impl<'a> Floors<'a> {
+    pub fn new(ranks: &'a [u32], columns: usize) -> Self {
+        Self { ranks, lowest: ranks.iter().copied().min().unwrap_or(0), columns }
+    }
+
     /// Whether nothing of at most this rank can win in any of `tiles`.
     #[inline]
     pub fn hide(&self, tiles: PixelRect, best_rank: u32) -> bool {

@@ -52,7 +52,8 @@ impl Camera {
         DVec2::new(self.width.into(), self.height.into()) / 2.0 + self.shift
     }
 
-    /// Where a point of the world appears, in pixels from the frame's top left corner, unless its depth is out of range.
+    /// Where a point of the world appears, in pixels from the frame's top left corner, unless its depth is out of
+    /// range.
     pub(crate) fn project(&self, point: DVec3) -> Option<DVec2> {
         let seen = self.world_to_camera.transform_point3(point);
         let in_range = seen.z > 0.0 && seen.z >= self.near.unwrap_or(0.0) && self.far.is_none_or(|far| seen.z <= far);

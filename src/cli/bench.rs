@@ -103,7 +103,8 @@ impl Bench {
         let Measurement { workload, median_ms, min_ms, max_ms, prepare_ms, covered, checksum, device, .. } = measured;
         let backend = if measured.binner == Some("cpu") { "gpu, cpu binner" } else { measured.backend };
         print::line(format_args!(
-            "{workload:<22} {backend:<15} {median_ms:>9.3} {min_ms:>9.3} {max_ms:>9.3} {prepare_ms:>10.1} {covered:>9}  {checksum}  {device}"
+            "{workload:<22} {backend:<15} {median_ms:>9.3} {min_ms:>9.3} {max_ms:>9.3} {prepare_ms:>10.1} \
+             {covered:>9}  {checksum}  {device}"
         ))?;
         if measured.views > 1 {
             print::line(format_args!("  {:.0} views a second", measured.views as f64 / median_ms * 1e3))?;

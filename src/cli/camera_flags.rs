@@ -20,7 +20,8 @@ pub struct CameraFlags {
     #[arg(long, value_name = "X,Y,Z", value_parser = parse::numbers::<3>, allow_hyphen_values = true)]
     up: Option<[f64; 3]>,
     /// The vertical field of view [default: 40]
-    #[arg(long, value_name = "DEGREES", allow_hyphen_values = true, group = "lens")]
+    #[arg(long, value_name = "DEGREES", allow_hyphen_values = true)]
+    #[arg(group = "lens")]
     fov: Option<f64>,
     /// An orthographic view of this height, in world units
     #[arg(long, value_name = "HEIGHT", allow_hyphen_values = true, group = "lens")]

@@ -107,8 +107,8 @@ pub fn main() -> ExitCode {
     ExitCode::from(code)
 }
 
-/// Mesa sorts adapters by asking the desktop, and complains on standard error where there is none. That layer is left on
-/// for whoever has set it to pick an adapter.
+/// Mesa sorts adapters by asking the desktop, and complains on standard error where there is none. That layer is left
+/// on for whoever has set it to pick an adapter.
 fn quiet_mesa() {
     let settings = ["XDG_RUNTIME_DIR", "NODEVICE_SELECT", "MESA_VK_DEVICE_SELECT", "DRI_PRIME"];
     if settings.iter().all(|name| std::env::var_os(name).is_none_or(|value| value.is_empty())) {

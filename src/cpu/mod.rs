@@ -26,6 +26,11 @@ const FREE_BANDS: usize = 32;
 /// Finding a tile's floor takes about as long as drawing this many triangles, or points, there.
 const TRIANGLES_PER_FLOOR: usize = 2;
 const POINTS_PER_FLOOR: usize = 64;
+/// Points are taken from this many parts of a cloud for each thread, in runs of this many clusters.
+const PLACES_PER_THREAD: usize = 4;
+const RUN_CLUSTERS: usize = 16;
+/// This many primitives in each tile touch most of its cache lines.
+const PRIMITIVES_TO_WARM: usize = 16;
 
 /// A frame in the making, and the scratch memory for it. Both are kept from frame to frame.
 #[derive(Default)]
@@ -94,7 +99,7 @@ impl Canvas {
         }
         let surface = self.has_surface.then_some(&self.surface);
         let pass = Pass { viewport, wave_size: WAVE_POINTS, per_floor: POINTS_PER_FLOOR, level: Level::new() };
-        pass.run(&mut self.points, &mut self.splats, work, profile, |band, splats| {
+        pass.run(&mut self.points, &mut self.splats, &interleaved(work), profile, |band, splats| {
             tile::draw_splats(viewport, band, surface.map(|surface| surface.band(band.index)), splats);
         });
     }
@@ -105,6 +110,15 @@ impl Canvas {
             points: self.has_points.then(|| self.points.keys()),
         }
     }
+}
+
+/// `work` dealt out from several places at once. A wave of a scan's consecutive points would fall into a band or two, and
+/// leave the other threads idle.
+fn interleaved<'a>(work: &[Work<'a>]) -> Vec<Work<'a>> {
+    let places = PLACES_PER_THREAD * rayon::current_num_threads();
+    let turns = work.len().div_ceil(places * RUN_CLUSTERS);
+    let run = |number: usize| work.chunks(RUN_CLUSTERS).nth(number % places * turns + number / places);
+    (0..places * turns).into_par_iter().filter_map(run).flatten_iter().copied().collect()
 }
 
 /// The loop over waves, which is the same for both kinds of primitive.
@@ -125,7 +139,7 @@ impl Pass<'_> {
         draw: impl Fn(&mut Band, &[P]) + Sync,
     ) {
         let cost = |work: &Work| work.cluster.count as usize * P::most_bands(self.viewport, work).div_ceil(FREE_BANDS);
-        let wave_size = crate::gpu::tuning::knob("WAVE", self.wave_size) * rayon::current_num_threads().max(4);
+        let wave_size = self.wave_size * rayon::current_num_threads().max(4);
         while !work.is_empty() {
             let started = Instant::now();
             bands.fill(self.viewport, next_wave(&mut work, wave_size, cost), Some(plane.floors()));
@@ -135,8 +149,13 @@ impl Pass<'_> {
             let started = Instant::now();
             plane.for_each_band(|mut band| {
                 let pieces = bands.band(band.index);
-                pieces.clone().for_each(|primitives| draw(&mut band, primitives));
-                if pieces.map(<[P]>::len).sum::<usize>() >= self.per_floor * band.tiles.len() {
+                let count: usize = pieces.clone().map(<[P]>::len).sum();
+                if count >= PRIMITIVES_TO_WARM * band.tiles.len() {
+                    band.warm();
+                }
+                pieces.for_each(|primitives| draw(&mut band, primitives));
+                *band.unfloored += count;
+                if *band.unfloored >= self.per_floor * band.tiles.len() {
                     dispatch!(self.level, _simd => band.raise_floors());
                 }
             });

@@ -35,6 +35,8 @@ pub(super) struct Band<'a> {
     pub pixels: PixelRect,
     pub tiles: &'a mut [Tile],
     pub floors: &'a mut [u32],
+    /// The primitives that have been drawn since the floors were last raised.
+    pub unfloored: &'a mut usize,
 }
 
 impl Band<'_> {
@@ -44,9 +46,16 @@ impl Band<'_> {
         }
     }
 
+    /// Reads the band into the cache in order, which is several times as fast as missing each line at random.
+    pub fn warm(&self) {
+        let rows = self.tiles.iter().flat_map(|tile| tile.ranks.iter().chain(&tile.ties));
+        std::hint::black_box(rows.fold(0, |all, row| all | row[0]));
+    }
+
     /// Raises each floor to the weakest winner of its tile.
     #[inline(always)]
     pub fn raise_floors(&mut self) {
+        *self.unfloored = 0;
         for (tile, floor) in self.tiles.iter().zip(&mut *self.floors) {
             *floor = tile.ranks.as_flattened().iter().fold(u32::MAX, |lowest, &rank| lowest.min(rank));
         }
@@ -58,6 +67,7 @@ pub(crate) struct Plane {
     frame: PixelRect,
     tiles: Vec<Tile>,
     floors: Vec<u32>,
+    unfloored: Vec<usize>,
     /// Whether the tiles still hold an earlier frame. The first wave clears each band just before it draws there.
     is_stale: bool,
 }
@@ -70,6 +80,8 @@ impl Plane {
         self.tiles.par_extend(rayon::iter::repeat_n(Tile::EMPTY, count - self.tiles.len()));
         self.floors.clear();
         self.floors.resize(count, 0);
+        self.unfloored.clear();
+        self.unfloored.resize(frame.tiles_in(frame).height(), 0);
         self.is_stale = true;
     }
 
@@ -78,7 +90,7 @@ impl Plane {
     }
 
     pub(super) fn floors(&self) -> Floors<'_> {
-        Floors { ranks: &self.floors, columns: self.columns() }
+        Floors::new(&self.floors, self.columns())
     }
 
     pub(super) fn band(&self, index: usize) -> &[Tile] {
@@ -88,8 +100,8 @@ impl Plane {
     pub(super) fn for_each_band(&mut self, draw: impl Fn(Band) + Sync) {
         let (frame, columns, is_stale) = (self.frame, self.columns(), std::mem::take(&mut self.is_stale));
         let bands = self.tiles.par_chunks_mut(columns).zip(self.floors.par_chunks_mut(columns));
-        bands.enumerate().with_max_len(1).for_each(|(index, (tiles, floors))| {
-            let mut band = Band { index, pixels: frame.band(index), tiles, floors };
+        bands.zip(&mut self.unfloored).enumerate().with_max_len(1).for_each(|(index, ((tiles, floors), unfloored))| {
+            let mut band = Band { index, pixels: frame.band(index), tiles, floors, unfloored };
             if is_stale {
                 band.clear();
             }

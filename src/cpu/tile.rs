@@ -4,7 +4,11 @@ use fearless_simd::prelude::*;
 
 use super::plane::{Band, SIDE, Tile};
 use crate::binning::Primitive;
+use crate::prefetch::prefetch;
 use crate::setup::{Edge, PIXEL, PixelRect, Splat, TILE, TILE_BITS, Triangle, Viewport, key};
+
+/// Splats are asked for this far ahead, as the processor's own prefetching stops at the end of each page.
+const LOOK_AHEAD: usize = 128;
 
 /// Draws a triangle into the tiles of `band` that it touches.
 #[inline(always)]
@@ -93,7 +97,10 @@ pub(super) fn draw_splats(viewport: &Viewport, band: &mut Band, surface: Option<
         (tile.ranks[y][x], tile.ties[y][x]) = ((best >> 32) as u32, best as u32);
     };
     if viewport.point_size == 1 {
-        splats.iter().for_each(|splat| plot(splat.left(), splat.top(), splat));
+        for splat in splats {
+            prefetch(std::ptr::from_ref(splat).wrapping_add(LOOK_AHEAD));
+            plot(splat.left(), splat.top(), splat);
+        }
         return;
     }
     for splat in splats {

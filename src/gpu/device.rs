@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::adapter::{ATOMICS, DeviceInfo, describe};
 use super::kernel::{Access, Kernel, KernelId, Kind, Stage, buffer_layout};
-use super::tuning::{DEFAULT_GROUPSHARED, DIRECT_POINT_SIZE, MAX_GROUP_ITEMS, SPIN, knob};
+use super::tuning::{DEFAULT_GROUPSHARED, DIRECT_POINT_SIZE, MAX_GROUP_ITEMS, SPIN};
 use crate::error::{Error, Result};
 use crate::options::{Binner, GpuOptions};
 use crate::setup::Viewport;
@@ -78,7 +78,7 @@ impl Gpu {
             buffer_limit: info.max_binding_bytes.min(MAX_BUFFER_BYTES).min(options.buffer_limit.unwrap_or(u64::MAX))
                 & !255,
             // A software adapter needs the core that spinning would take.
-            spin: if info.software || knob("NO_SPIN", false) { Duration::ZERO } else { SPIN * knob("SPIN", 1) },
+            spin: if info.software { Duration::ZERO } else { SPIN },
             options: options.clone(),
             groupshared: options.groupshared.unwrap_or(DEFAULT_GROUPSHARED).into(),
             kernels: Mutex::default(),

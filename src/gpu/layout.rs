@@ -8,7 +8,7 @@ shared_struct! {
     pub(super) struct Job {
         pub viewport: Viewport,
         /// The scaled depths at which the slabs of triangles end. Without occlusion culling, the first holds all.
-        pub slab_ends: [f32; 3],
+        pub slab_ends: [f32; 2],
         pub clears_keys: u32,
         /// The instances of clusters to draw.
         pub first_item: u32,
@@ -19,7 +19,7 @@ shared_struct! {
         pub has_surface: u32,
         /// Not 0 while a frame is profiled.
         pub counts: u32,
-        pub padding: u32,
+        pub padding: [u32; 2],
     }
 }
 

@@ -34,7 +34,7 @@ pub(super) struct Pass<'a> {
     pub may_need_bins: bool,
     pub may_need_clipping: bool,
     /// Where the slabs of depth end, if hidden triangles are to be culled.
-    pub slab_ends: Option<[f32; 3]>,
+    pub slab_ends: Option<[f32; 2]>,
 }
 
 impl Pass<'_> {
@@ -76,7 +76,7 @@ impl Workspace {
     pub fn record_round(&mut self, pass: &Pass, items: Range<u32>, clears_keys: bool, counts: bool) -> Result<Job> {
         let job = Job {
             viewport: pass.viewport,
-            slab_ends: pass.slab_ends.unwrap_or([f32::MAX; 3]),
+            slab_ends: pass.slab_ends.unwrap_or([f32::MAX; 2]),
             clears_keys: clears_keys.into(),
             first_item: items.start,
             end_item: items.end,
@@ -94,27 +94,22 @@ impl Workspace {
         let (columns, rows) = (tiles.width() as u32, tiles.height() as u32);
         let plain = |stage, groups| Dispatch { kernel: KernelId(stage, pass.kind), page: None, groups };
         let looping = |threads: u64, group: u32| {
-            [
-                threads.div_ceil(group.into()).next_power_of_two().min(knob("LOOPING_GROUPS", LOOPING_GROUPS).into())
-                    as u32,
-                1,
-            ]
+            [threads.div_ceil(group.into()).next_power_of_two().min(LOOPING_GROUPS.into()) as u32, 1]
         };
         let direct = self.gpu.draws_directly(pass.kind, &pass.viewport);
 
         let mut dispatches = vec![plain(Stage::Begin, looping(pass.viewport.window.area() as u64 / 8, GROUP))];
-        let slabs = if pass.slab_ends.is_some() { knob("SLABS", SLAB_ENDS.len() + 1) } else { 1 };
-        for (step, tier) in pass.tiers.iter().flat_map(|tier| std::iter::repeat_n(tier, slabs)).enumerate() {
+        let slabs = if pass.slab_ends.is_some() { SLAB_ENDS.len() + 1 } else { 1 };
+        let tiers = || pass.tiers.iter().filter(|tier| !tier.is_empty());
+        // Triangles count their slabs by the floors. A cloud without tiers has only its pages to find them between.
+        let steps_by_page = pass.kind == Kind::Points && tiers().count() == 1;
+        for (step, tier) in tiers().flat_map(|tier| std::iter::repeat_n(tier, slabs)).enumerate() {
             for (number, page) in tier.iter().enumerate() {
-                // Triangles count their slabs by the floors. Points gain from fresh ones whenever there is a pause.
-                if direct && if number == 0 { step > 0 } else { pass.kind == Kind::Points && knob("PAGE_FLOORS", true) }
-                {
+                if direct && if number == 0 { step > 0 } else { steps_by_page } {
                     dispatches.push(Dispatch::floors(pass.kind, tiles));
                 }
                 let items = page.items.end.min(job.end_item).saturating_sub(page.items.start.max(job.first_item));
-                let groups = items
-                    .div_ceil(knob("MAX_GROUP_ITEMS", MAX_GROUP_ITEMS))
-                    .max(items.min(knob("WANTED_GROUPS", WANTED_GROUPS)));
+                let groups = items.div_ceil(MAX_GROUP_ITEMS).max(items.min(WANTED_GROUPS));
                 let setup = plain(Stage::Setup { direct }, [groups, 1]);
                 dispatches.extend((items > 0).then_some(Dispatch { page: Some(&page.bind_group), ..setup }));
             }

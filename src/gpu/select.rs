@@ -4,7 +4,7 @@ use super::Canvas;
 use super::kernel::{KernelId, Kind, Stage};
 use super::layout::{Job, Status};
 use super::pages::Resident;
-use super::tuning::{MAX_GROUP_ITEMS, SELECT_GROUP_ITEMS, knob};
+use super::tuning::{MAX_GROUP_ITEMS, SELECT_GROUP_ITEMS};
 use super::workspace::{Dispatch, Store};
 use crate::error::Result;
 use crate::select::Fence;
@@ -34,10 +34,7 @@ impl Canvas {
             let dispatches = pages().map(|page| Dispatch {
                 kernel: KernelId(Stage::Select, Kind::Points),
                 page: Some(&page.bind_group),
-                groups: [
-                    (page.items.len() as u32).div_ceil(knob("SELECT_GROUP_ITEMS", SELECT_GROUP_ITEMS)).min(65535),
-                    1,
-                ],
+                groups: [(page.items.len() as u32).div_ceil(SELECT_GROUP_ITEMS).min(65535), 1],
             });
             workspace.run(&dispatches.collect::<Vec<_>>());
 

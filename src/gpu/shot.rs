@@ -4,7 +4,7 @@ use super::device::Gpu;
 use super::kernel::Kind;
 use super::pages::Resident;
 use super::resident::Pass;
-use super::tuning::{DIRECT_SIDE, OCCLUSION_TRIANGLES, SLAB_ENDS, knob};
+use super::tuning::{DIRECT_SIDE, OCCLUSION_TRIANGLES, SLAB_ENDS};
 use crate::catalog::Catalog;
 use crate::setup::{Footprint, PixelRect, Transform, View};
 
@@ -47,13 +47,9 @@ impl<'a> Shot<'a> {
         }
         let footprint = catalog.footprint(self.view);
         let may_need_clipping = footprint.is_none_or(|footprint| footprint.may_need_clipping);
-        let culls_hidden = direct
-            && catalog.meshes.primitives >= knob("OCCLUSION_TRIANGLES", OCCLUSION_TRIANGLES).min(gpu.buffer_limit / 16);
+        let culls_hidden = direct && catalog.meshes.primitives >= OCCLUSION_TRIANGLES.min(gpu.buffer_limit / 16);
         let slab_ends = footprint.filter(|_| culls_hidden).map(|Footprint { least_depth, most_depth, .. }| {
-            let mut ends =
-                SLAB_ENDS.map(|share| least_depth + share * knob("SLAB_SCALE", 1.0) * (most_depth - least_depth));
-            ends[knob("SLABS", 4) - 1..].fill(f32::MAX);
-            ends
+            SLAB_ENDS.map(|share| least_depth + share * (most_depth - least_depth))
         });
         let are_all_small = |footprint| catalog.widest_triangle(&viewport, transforms, &footprint) < DIRECT_SIDE as f32;
         let may_need_bins = !direct || may_need_clipping || !footprint.is_some_and(are_all_small);

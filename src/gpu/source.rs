@@ -128,6 +128,7 @@ impl Source {
             .constant("CLUSTER_TRIANGLES", CLUSTER_TRIANGLES)
             .constant("CLUSTER_VERTICES", CLUSTER_VERTICES)
             .constant("CLUSTER_POINTS", CLUSTER_POINTS)
+            .constant("LARGEST_COEFFICIENT", Fence::LARGEST_COEFFICIENT)
             .constant("LISTED", Cluster::LISTED)
             .constant("BATCH", BATCH);
     }
@@ -135,11 +136,11 @@ impl Source {
     fn tuning_constants(&mut self) {
         self.constant("GROUP", tuning::GROUP)
             .constant("CLIP_GROUP", tuning::CLIP_GROUP)
-            .constant("DIRECT_SIDE", tuning::knob("DIRECT_SIDE", tuning::DIRECT_SIDE))
-            .constant("SOLO_PIXELS", tuning::knob("SOLO_PIXELS", tuning::SOLO_PIXELS))
-            .constant("TEAM_WIDTH", tuning::knob("TEAM_WIDTH", tuning::TEAM_WIDTH))
-            .constant("TEAM_HEIGHT", tuning::knob("TEAM_HEIGHT", tuning::TEAM_HEIGHT))
-            .constant("MAX_GROUP_ITEMS", tuning::knob("MAX_GROUP_ITEMS", tuning::MAX_GROUP_ITEMS))
+            .constant("DIRECT_SIDE", tuning::DIRECT_SIDE)
+            .constant("SOLO_PIXELS", tuning::SOLO_PIXELS)
+            .constant("TEAM_WIDTH", tuning::TEAM_WIDTH)
+            .constant("TEAM_HEIGHT", tuning::TEAM_HEIGHT)
+            .constant("MAX_GROUP_ITEMS", tuning::MAX_GROUP_ITEMS)
             .constant("MAX_TESTED_TILES", tuning::MAX_TESTED_TILES)
             .constant("SMALL_TILES", tuning::SMALL_TILES);
     }
@@ -172,13 +173,10 @@ impl Source {
         }
         self.imported.push(file);
         let (_, text) = FILES.iter().find(|(name, _)| *name == file).expect("shaders import only listed files");
-        let dev =
-            std::env::var("SHADERS").ok().and_then(|dir| std::fs::read_to_string(format!("{dir}/{file}.wgsl")).ok());
-        let text: &'static str = dev.map_or(*text, |text| text.leak());
         let mut conditions = Vec::new();
         for line in text.lines() {
             match line.split_once(' ').unwrap_or((line, "")) {
-                ("#if", flag) => conditions.push(self.flags.contains(&flag) || std::env::var(flag).is_ok()),
+                ("#if", flag) => conditions.push(self.flags.contains(&flag)),
                 ("#else", _) => conditions.last_mut().into_iter().for_each(|holds: &mut bool| *holds = !*holds),
                 ("#endif", _) => drop(conditions.pop()),
                 _ if conditions.contains(&false) => {}

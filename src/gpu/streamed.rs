@@ -14,7 +14,7 @@ use wgpu::WriteOnly;
 use super::device::Mapping;
 use super::kernel::{KernelId, Kind, Stage};
 use super::layout::{Job, Status};
-use super::tuning::{GROUP, STAGING_BYTES, knob};
+use super::tuning::{GROUP, STAGING_BYTES};
 use super::workspace::{Dispatch, NO_OBJECTS, Store, Workspace};
 use crate::binning::{Floors, TileList, Work, sift_points};
 use crate::cluster::CLUSTER_POINTS;
@@ -30,9 +30,8 @@ impl Workspace {
     /// Adds `work` to the keys of the points.
     pub fn draw_streamed(&mut self, job: &Job, work: &[Work], profile: &mut Profile) -> Result<()> {
         let (gpu, tiles) = (self.gpu.clone(), job.viewport.tiles());
-        let wave_bytes = knob("STAGING_BYTES", STAGING_BYTES)
-            .min(gpu.buffer_limit)
-            .min((work.len().div_ceil(TURN_CLUSTERS) * TURN_BYTES) as u64);
+        let wave_bytes =
+            STAGING_BYTES.min(gpu.buffer_limit).min((work.len().div_ceil(TURN_CLUSTERS) * TURN_BYTES) as u64);
         let table_bytes = size_of::<Status>() + tiles.area() * size_of::<TileList>();
         self.reserve(Store::Queue, wave_bytes);
         self.reserve(Store::Readback, table_bytes as u64);
@@ -41,12 +40,8 @@ impl Workspace {
         let mut table: Option<Mapping> = None;
         while next.load(Ordering::Relaxed) < work.len() {
             let started = Instant::now();
-            let sieve = Sieve {
-                viewport: &job.viewport,
-                work,
-                next: &next,
-                floors: Floors { ranks: &floors, columns: tiles.width() },
-            };
+            let sieve =
+                Sieve { viewport: &job.viewport, work, next: &next, floors: Floors::new(&floors, tiles.width()) };
             let count = self.fill_in_parts(Store::Queue, wave_bytes, |staging| sieve.fill(staging))?
                 / size_of::<Splat>() as u64;
             profile.add_time("host sift", started.elapsed());
@@ -97,7 +92,8 @@ impl Sieve<'_> {
             let Some(rest) = self.work.get(self.next.fetch_add(TURN_CLUSTERS, Ordering::Relaxed)..) else { break };
             kept.clear();
             for work in rest.iter().take(TURN_CLUSTERS).filter(|work| !self.floors.hide(work.tiles, work.best_rank)) {
-                dispatch!(level, _simd => sift_points(self.viewport, work, Some(self.floors), |splat| kept.push(splat)));
+                let keep = |splats: &[Splat]| kept.extend_from_slice(splats);
+                dispatch!(level, _simd => sift_points(self.viewport, work, Some(self.floors), keep));
             }
             // Mapped memory may bypass the cache, and wants long writes in order.
             if let Some(mut place) = room.split_off(..size_of_val(kept.as_slice())) {

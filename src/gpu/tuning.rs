@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-/// One batch of triangles. Less takes more rounds, and more only keeps workgroups off a multiprocessor.
+/// Room for a batch, in the middle of the sizes that `study occupancy` finds equally fast on an H100. Less takes more
+/// rounds, and from 8 KiB workgroups are kept off a multiprocessor.
 pub const DEFAULT_GROUPSHARED: u32 = 4096;
 
 /// The threads of a workgroup, in the stages that have no natural size.
@@ -14,7 +15,7 @@ pub const CLIP_GROUP: u32 = 64;
 /// may change by 2²⁴ a pixel, and must stay short of its saturation.
 pub const DIRECT_SIDE: i32 = 24;
 /// A box of more pixels than this goes to a team of threads.
-pub const SOLO_PIXELS: i32 = 16;
+pub const SOLO_PIXELS: i32 = 42;
 /// A team's threads lie side by side, so that their atomics share a 32-byte sector of the cache.
 pub const TEAM_WIDTH: i32 = 4;
 pub const TEAM_HEIGHT: i32 = 1;
@@ -32,7 +33,7 @@ pub const SELECT_GROUP_ITEMS: u32 = 4;
 /// With this many triangles, occlusion culling repays the extra dispatches that it takes.
 pub const OCCLUSION_TRIANGLES: u64 = 8 << 20;
 /// Where the slabs end, as shares of the scene's depth. What is visible is mostly near the front.
-pub const SLAB_ENDS: [f32; 3] = [0.125, 0.25, 0.5];
+pub const SLAB_ENDS: [f32; 2] = [0.25, 0.5];
 /// A cluster that touches more tiles than this is drawn without a look at their floors.
 pub const MAX_TESTED_TILES: i32 = 1024;
 
@@ -56,9 +57,6 @@ pub const HOST_WAVE_BYTES: usize = 24 << 20;
 pub const BATCH_VIEWS: usize = 32;
 pub const BATCH_BYTES: usize = 32 << 20;
 
-/// A wait spins for this long before it sleeps. Waking a thread takes about as long as a small frame.
+/// A wait spins for this long before it blocks. In `study sync` a blocking wait ends 0.1 ms late, which is a whole
+/// small frame, and spinning through a long one takes a core for no gain.
 pub const SPIN: Duration = Duration::from_millis(4);
-
-pub fn knob<T: std::str::FromStr>(name: &str, default: T) -> T {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}

@@ -1,7 +1,7 @@
 //! The cells of a grid, in tiles that come into being as points arrive.
 //!
-//! Since the grid grows with its points, one pass is enough and no header's bounding box has to be believed. Since empty
-//! tiles take no room, a diagonal corridor costs what its points cover and not what its box does.
+//! Since the grid grows with its points, one pass is enough and no header's bounding box has to be believed. Since
+//! empty tiles take no room, a diagonal corridor costs what its points cover and not what its box does.
 
 use std::hint::select_unpredictable;
 

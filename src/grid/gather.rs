@@ -57,8 +57,8 @@ struct Gatherer<'a> {
 }
 
 impl Gatherer<'_> {
-    /// Hands `take` each block in order, with the id of its first point and the window of all hits so far. Fails as soon
-    /// as that window is beyond the limits.
+    /// Hands `take` each block in order, with the id of its first point and the window of all hits so far. Fails as
+    /// soon as that window is beyond the limits.
     fn sift_all(&self, mut take: impl FnMut(u64, &Sifted, Window) -> Result<()>) -> Result<Tally<'_>> {
         let mut tally = self.files.tally();
         let mut window = Window::EMPTY;
@@ -94,8 +94,8 @@ impl Gatherer<'_> {
         }
     }
 
-    /// The error for points that have been `seen` to need too many cells. The headers tell how many the rest need, unless
-    /// these points give them the lie.
+    /// The error for points that have been `seen` to need too many cells. The headers tell how many the rest need,
+    /// unless these points give them the lie.
     fn refusal(&self, seen: Window) -> crate::Error {
         let claimed = self.lattice.window_around(self.claimed_bounds());
         match claimed.union(seen) == claimed {

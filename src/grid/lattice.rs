@@ -118,8 +118,9 @@ impl Lattice {
         let short = |number: f64| if number < 1e15 { format!("{number:.0}") } else { format!("{number:.1e}") };
         let [columns, rows, gigabytes] = [size.x, size.y, (8e-9 * size.element_product()).ceil()].map(short);
         Error::Limit(format!(
-            "a cell of {:?} needs a grid of {qualifier}{columns} x {rows} cells ({gigabytes} GB), which is too large: the \
-             limit is {MOST_CELLS} cells and {LONGEST_SIDE} on a side; use a larger --cell or smaller --bounds",
+            "a cell of {:?} needs a grid of {qualifier}{columns} x {rows} cells ({gigabytes} GB), \
+             which is too large: the limit is {MOST_CELLS} cells and {LONGEST_SIDE} on a side; \
+             use a larger --cell or smaller --bounds",
             self.cell_size
         ))
     }

@@ -21,19 +21,22 @@ shared_struct! {
         slack: f32,
         first_id: u32,
         float_values: u32,
-        padding: u32,
+        /// Without this, the last two planes hold everything.
+        limits_depth: u32,
     }
 }
 
 impl Fence {
+    /// Planes are scaled to this. Four terms of at most an eighth of f32's range cannot overflow.
+    pub const LARGEST_COEFFICIENT: f32 = 0.125;
+
     /// The fence for an object, unless its numbers are beyond f32 or its ids beyond 32 bits.
     pub fn new(rect: &Rect, object: &Object, float_values: bool) -> Option<Self> {
         let placement = DMat4::from(object.placement());
         let mut slack = LEAST_SLACK;
         let planes = rect.planes().map(|plane| {
             let stored = placement.transpose() * plane;
-            // Four terms of at most an eighth of f32's range cannot overflow.
-            let scale = 0.125 / stored.abs().max_element();
+            let scale = f64::from(Self::LARGEST_COEFFICIENT) / stored.abs().max_element();
             slack = slack.max(plane.abs().dot(placement.w_axis.abs()) * F64_ROUNDING * scale);
             (stored * scale).as_vec4()
         });
@@ -44,7 +47,7 @@ impl Fence {
                 .ok()
                 .map(|_| object.first_id as u32)?,
             float_values: float_values.into(),
-            padding: 0,
+            limits_depth: rect.camera.is_some().into(),
         })
     }
 }

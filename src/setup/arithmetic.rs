@@ -5,8 +5,8 @@ use std::ops::{Add, Mul, Neg, Sub};
 /// Subtracting a float's bits from this gives its reciprocal to within 5 %.
 pub(crate) const RECIPROCAL_SEED: u32 = 0x7EF3_11C7;
 
-/// `1 / x` to about one unit in the last place, for a positive normal `x`. A GPU's own division is approximate, and each
-/// in its own way.
+/// `1 / x` to about one unit in the last place, for a positive normal `x`. A GPU's own division is approximate, and
+/// each in its own way.
 #[inline(always)]
 pub(crate) fn reciprocal(x: f32) -> f32 {
     let r = f32::from_bits(RECIPROCAL_SEED.wrapping_sub(x.to_bits()));

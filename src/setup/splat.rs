@@ -29,10 +29,9 @@ impl Splat {
         let top = floor(at.y).wrapping_add(viewport.centre[1] - reach) >> SUBPIXEL_BITS;
 
         let is_float = viewport.float_values != 0;
-        let value_rank = (if is_float { sortable_float(value) } else { value }) ^ viewport.value_mask;
         let splat = Self {
             corner: left.cast_unsigned() & 0xFFFF | top.cast_unsigned() << 16,
-            rank: if viewport.points_by_depth != 0 { !position[2].to_bits() } else { value_rank },
+            rank: if viewport.points_by_depth != 0 { !position[2].to_bits() } else { viewport.value_rank(value) },
             tie,
             surface_rank: viewport.rank(at.nearness),
         };
@@ -53,6 +52,13 @@ impl Splat {
     #[inline(always)]
     pub fn pixels(&self, viewport: &Viewport) -> PixelRect {
         square(self.left(), self.top(), viewport)
+    }
+}
+
+impl Viewport {
+    #[inline(always)]
+    pub fn value_rank(&self, value: u32) -> u32 {
+        (if self.float_values != 0 { sortable_float(value) } else { value }) ^ self.value_mask
     }
 }
 

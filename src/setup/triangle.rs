@@ -7,8 +7,8 @@ use crate::shared::shared_struct;
 shared_struct! {
     /// A triangle that is ready to be drawn.
     ///
-    /// Its corners are in one canonical order, so that rounding cannot depend on the order they came in: the farthest is
-    /// first, and the area is positive (clockwise on the screen).
+    /// Its corners are in one canonical order, so that rounding cannot depend on the order they came in: the farthest
+    /// is first, and the area is positive (clockwise on the screen).
     pub(crate) struct Triangle {
         pub x: [i32; 3],
         pub tie: u32,

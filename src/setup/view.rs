@@ -126,8 +126,8 @@ impl Viewport {
 }
 
 shared_struct! {
-    /// From an object's stored positions to clip space: x and y in subpixels from the frame's centre (in perspective, times
-    /// the depth), and the scaled depth.
+    /// From an object's stored positions to clip space: x and y in subpixels from the frame's centre (in perspective,
+    /// times the depth), and the scaled depth.
     pub(crate) struct Transform {
         pub rows: [[f32; 4]; 3],
         /// What rounding `rows` to f32 lost. Only the clipper needs it.

@@ -225,7 +225,8 @@ fn effect(rows: &[Row]) -> Option<String> {
     let busy = 100.0 * cpu(long).median / long.median_ms;
     let cause = if busy > 50.0 { "the driver keeps the CPU busy" } else { "the driver mostly sleeps" };
     Some(format!(
-        "{outcome}: one blocking wait takes {}, and {} short ones take {}. In the long one {cause} ({busy:.0} % of a core).",
+        "{outcome}: one blocking wait takes {}, and {} short ones take {}. \
+         In the long one {cause} ({busy:.0} % of a core).",
         cost(long),
         readbacks(short),
         cost(short),

@@ -87,8 +87,8 @@ fn parse(json: &[u8]) -> Parsed<Root> {
     }
 }
 
-/// glTF lets an integer be written as `3.0` or `3e0`, and a repeated key replace the earlier one. Both are rare, so they
-/// take a second, slower try.
+/// glTF lets an integer be written as `3.0` or `3e0`, and a repeated key replace the earlier one. Both are rare, so
+/// they take a second, slower try.
 fn parse_json<T: DeserializeOwned>(json: &str) -> Parsed<T> {
     fn make_integers(value: &mut Value) {
         match value {

@@ -1,8 +1,8 @@
 //! The one thing that has to be known about an EPSG code: GeoTIFF has one key for systems in degrees, and another for
 //! projected ones.
 
-/// Whether a system's x and y are longitude and latitude, by version 12.029 of IOGP's EPSG dataset. The ranges also span
-/// codes that are not systems of x and y at all. A later code counts as projected, as most are.
+/// Whether a system's x and y are longitude and latitude, by version 12.029 of IOGP's EPSG dataset. The ranges also
+/// span codes that are not systems of x and y at all. A later code counts as projected, as most are.
 #[rustfmt::skip]
 pub(super) fn is_geographic(code: u32) -> bool {
     matches!(code,
