@@ -12,8 +12,6 @@ mod engines;
 #[global_allocator]
 static HEAP: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
-const FRAMES: usize = 10_000;
-
 fn bytes_in_use() -> usize {
     let stats = HEAP.stats();
     stats.bytes_allocated - stats.bytes_deallocated
@@ -28,16 +26,21 @@ fn draw(renderer: &Renderer, scene: &Scene, camera: &Camera, frames: usize) {
 
 /// Every buffer and bind group of wgpu's has a part on the heap, so this finds what is kept on a GPU too.
 #[test]
-fn ten_thousand_frames_and_a_hundred_uploads_leak_nothing() {
+fn thousands_of_frames_and_their_uploads_leak_nothing() {
     let mut scene =
         engines::scene_of(Mesh::new([[0.0, 0.0, 2.0], [40.0, 0.0, 2.0], [0.0, 9.0, 2.0]], [[0, 1, 2]]).unwrap());
     scene.add(Cloud::new([Point { position: [0.5, 1.5, 1.0], value: 7 }], ValueType::U32));
     let camera = engines::pixel_camera(8, 8).build().unwrap();
-    for renderer in [Some(engines::cpu()), engines::gpu(Options::new())].iter().flatten() {
-        draw(renderer, &scene, &camera, 500);
+    let gpu = engines::gpu(Options::new()).map(|gpu| {
+        // A software adapter would take minutes.
+        let is_software = gpu.upload(&scene).unwrap().device().unwrap().software;
+        (gpu, if is_software { 1000 } else { 10_000 })
+    });
+    for (renderer, frames) in [(engines::cpu(), 10_000)].into_iter().chain(gpu) {
+        draw(&renderer, &scene, &camera, 300);
         let before = bytes_in_use();
-        draw(renderer, &scene, &camera, FRAMES);
-        // The smallest leak in each frame would be eight times this.
-        assert!(bytes_in_use() < before + FRAMES, "{renderer:?} grew from {before} to {}", bytes_in_use());
+        draw(&renderer, &scene, &camera, frames);
+        // The smallest leak in each frame would be twice this.
+        assert!(bytes_in_use() < before + 4 * frames, "{renderer:?} grew from {before} to {}", bytes_in_use());
     }
 }

@@ -31,8 +31,8 @@ const JOBS: [(&str, Job); 7] = [
     }),
     ("views", |renderer, uploaded, camera, lose| {
         let sums = Mutex::new(vec![0; 100]);
+        lose();
         renderer.render_views(uploaded, &[*camera; 100], |view, frame| {
-            lose();
             let sum: i64 = frame.ids().iter().sum();
             sums.lock().unwrap()[view] += sum;
             Ok::<(), Error>(())

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use tilerast::{Camera, Cloud, Point, PointRule, Scene, ValueType};
 
-use crate::engines::{pixel_camera, render, scene_of};
+use crate::engines::{ENGINES, pixel_camera, render, scene_of};
 use crate::random::{Random, mesh_of, seeded};
 
 pub const RULES: [PointRule; 3] = [PointRule::Max, PointRule::Min, PointRule::Nearest];
@@ -113,6 +113,19 @@ fn dense_clouds_match_a_plain_loop_in_any_order() {
     }
     points.iter_mut().for_each(|point| point.value = (100.0 * point.position[1]) as u32 + point.value % 300);
     check(&points, ValueType::U32, PointRule::Max, 2, [40, 20]);
+}
+
+/// The CPU finds floors only between waves of millions of points.
+#[test]
+fn later_waves_skip_only_what_cannot_win() {
+    let (points, size) = (awkward_points(&mut Random(5), 2_500_000, [200, 100]), [200, 100]);
+    let (camera, one_thread) = (pixel_camera(size[0], size[1]).build().unwrap(), &ENGINES[0].renderer);
+    for (value_type, rule) in TYPES.into_iter().zip(RULES.into_iter().rev()) {
+        let mut scene = scene_of(Cloud::new(&points[..], value_type));
+        let uploaded = one_thread.upload_for(scene.set_point_rule(rule), 1).unwrap();
+        let ids = one_thread.render(&uploaded, &camera).unwrap().ids();
+        assert!(ids == plain_loop(&points, value_type, rule, 1, size), "{value_type:?}, {rule:?}");
+    }
 }
 
 #[test]
