@@ -12,18 +12,15 @@ from __future__ import annotations
 
 import argparse
 import json
-import multiprocessing
-import os
-import statistics
 import struct
 import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from commands import apart, run, summary
+from workloads import BINARY
 
 WEST, SOUTH, SIDE = 500_000.0, 5_400_000.0, 1400
 CELL = 1.0
@@ -31,12 +28,6 @@ SCALE = 0.01
 POINTS_PER_LINE = 5000
 # Point format number, LAS minor version, and the place of the GPS time, which ends a record.
 FORMATS = [(1, 2, 20), (6, 4, 22)]
-
-
-@dataclass
-class Timing:
-    seconds: float
-    megabytes: float
 
 
 def las_header(count: int, number: int, minor: int, record_size: int) -> bytes:
@@ -74,19 +65,6 @@ def write_survey(path: Path, count: int, number: int, minor: int, time_at: int) 
             points["class"] = np.where(is_tree, 5, 2)
             points["time"] = 300_000 + index * 2e-6
             file.write(points.tobytes())
-
-
-def run(command: list[str]) -> Timing:
-    start = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
-    seconds = time.perf_counter() - start
-    if status != 0:
-        sys.exit(f"failed: {' '.join(command)}")
-    return Timing(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
-
-
-def summary(timings: list[Timing]) -> Timing:
-    return Timing(statistics.median(t.seconds for t in timings), max(t.megabytes for t in timings))
 
 
 def cells(raster: Path) -> bytes:
@@ -129,7 +107,7 @@ def compare(tilerast: str, survey: Path, label: str, runs: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--tilerast", default=str(Path(__file__).parents[1] / "target/release/tilerast"))
+    parser.add_argument("--binary", default=str(BINARY))
     parser.add_argument("--points", type=int, default=20_000_000)
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
@@ -137,13 +115,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         las, laz = Path(folder, "survey.las"), Path(folder, "survey.laz")
         for number, minor, time_at in FORMATS:
-            # A child's peak memory starts from its parent's, so the big arrays stay out of this process.
-            maker = multiprocessing.Process(target=write_survey, args=(las, arguments.points, number, minor, time_at))
-            maker.start()
-            maker.join()
+            apart(write_survey, las, arguments.points, number, minor, time_at)
             subprocess.run(["pdal", "translate", las, laz, "--writers.las.forward=all"], check=True)
-            compare(arguments.tilerast, las, f"LAS 1.{minor}, format {number}", arguments.runs)
-            compare(arguments.tilerast, laz, f"LAZ 1.{minor}, format {number}", arguments.runs)
+            compare(arguments.binary, las, f"LAS 1.{minor}, format {number}", arguments.runs)
+            compare(arguments.binary, laz, f"LAZ 1.{minor}, format {number}", arguments.runs)
 
 
 if __name__ == "__main__":
