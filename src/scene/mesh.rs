@@ -127,7 +127,8 @@ impl std::fmt::Debug for Mesh {
 impl MeshData {
     /// The corners of a triangle, relative to `origin`.
     pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
-        self.triangles[triangle].map(|vertex| self.positions[vertex as usize].into())
+        let ([a, b, c], at) = (self.triangles[triangle], |vertex: u32| Vec3::from(self.positions[vertex as usize]));
+        [at(a), at(b), at(c)]
     }
 
     pub fn face(&self, triangle: usize) -> u64 {

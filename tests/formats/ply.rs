@@ -53,6 +53,18 @@ fn every_type_is_read_in_both_byte_orders() {
     }
 }
 
+/// In the last order the faces are on average as long as the first, yet the runs do not start where that says.
+#[test]
+fn binary_faces_of_any_mix_of_sizes_are_all_found() {
+    let header = RECTANGLE[..RECTANGLE.find("0 0 0").unwrap()].replace("ascii", "binary_little_endian");
+    let header = header.replace("float", "uchar").replace("uchar int", "uchar uchar").replace("face 1", "face 90000");
+    for (sizes, triangles, area) in [([3; 3], 90_000, 27e4), ([3, 4, 3], 120_000, 36e4), ([4, 5, 3], 180_000, 45e4)] {
+        let mut file = [header.as_bytes(), &[0, 0, 0, 2, 0, 0, 2, 3, 0, 0, 3, 0]].concat();
+        sizes.iter().for_each(|&size| file.extend([size, 0, 1, 2, 3, 3][..=size as usize].repeat(30_000)));
+        assert_mesh(&info("a.ply", file), 90_000, triangles, area);
+    }
+}
+
 #[test]
 fn a_file_of_many_runs_reads_as_one() {
     let faces = "3 0 1 2\n".repeat(50_000) + &"4 0 1 2 3\n".repeat(50_000);

@@ -1,7 +1,7 @@
 //! Reading the records of a PLY file that is in memory, in parallel.
 //!
-//! Lists make records differ in length. So one quick pass finds where each run of records starts, and threads then
-//! parse the runs.
+//! Threads parse runs of records. Lists can make records differ in length, and one quick pass must then find where each
+//! run starts.
 
 use rayon::prelude::*;
 
@@ -51,6 +51,9 @@ pub(super) struct Cursor<'a> {
     encoding: Encoding,
 }
 
+/// The first record of each run, and its place.
+type Runs<'a> = Vec<(u64, Cursor<'a>)>;
+
 impl<'a> Cursor<'a> {
     /// At the first record of `file`, which must have been decoded if it is text.
     pub fn new(file: &'a [u8], header: &Header) -> Self {
@@ -87,14 +90,32 @@ impl<'a> Cursor<'a> {
                 let read = cursor.read_record(element, &mut record).and_then(|()| Ok(gather(&mut gathered, &record)?));
                 read.map_err(|fault| start.describe(fault, element, index))?;
             }
-            Ok(gathered)
+            Parsed::Ok((gathered, cursor.rest.is_empty()))
         };
-        let runs: Vec<Parsed<T>> = self.skip(element)?.into_par_iter().map(read_run).collect();
-        runs.into_iter().collect()
+        if let Some((runs, rest)) = self.even_runs(element) {
+            // If each run ends just where the next was guessed to start, every guess was right.
+            let read_exactly = |run| read_run(run).ok().and_then(|(gathered, is_exact)| is_exact.then_some(gathered));
+            if let Some(runs) = runs.into_par_iter().map(read_exactly).collect() {
+                self.rest = rest;
+                return Ok(runs);
+            }
+        }
+        let runs: Vec<_> = self.skip(element)?.into_par_iter().map(read_run).collect();
+        runs.into_iter().map(|run| Ok(run?.0)).collect()
     }
 
-    /// Passes over the element that comes next, and gives each run's first record and its place.
-    pub fn skip(&mut self, element: &Element) -> Parsed<Vec<(u64, Self)>> {
+    /// The runs of a binary element and what follows it, supposing that all its records are as long as the first.
+    fn even_runs(&self, element: &Element) -> Option<(Runs<'a>, &'a [u8])> {
+        let mut second = Some(*self).filter(|_| self.encoding != Encoding::Ascii)?;
+        second.skip_record(element).ok()?;
+        let size = Some(self.rest.len() - second.rest.len()).filter(|&size| size > 0)?;
+        let (records, rest) = self.rest.split_at_checked(size.checked_mul(element.count.try_into().ok()?)?)?;
+        let runs = records.chunks(size.saturating_mul(RECORDS_PER_RUN as usize)).map(|rest| Self { rest, ..*self });
+        Some(((0..).step_by(RECORDS_PER_RUN as usize).zip(runs).collect(), rest))
+    }
+
+    /// Passes over the element that comes next.
+    pub fn skip(&mut self, element: &Element) -> Parsed<Runs<'a>> {
         let (mut runs, fixed_size) = (Vec::new(), element.record_size().filter(|_| self.encoding != Encoding::Ascii));
         for index in 0..element.count {
             let start = *self;
