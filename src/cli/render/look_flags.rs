@@ -88,7 +88,7 @@ fn color(text: &str) -> Result<[u8; 4], String> {
         "black" => Some(vec![0; 3]),
         "white" => Some(vec![u8::MAX; 3]),
         "transparent" | "none" => Some(vec![0; 4]),
-        list if list.contains(',') => list.split(',').map(|level| level.trim().parse().ok()).collect(),
+        list if list.contains(',') => list.split(',').map(|level| level.trim().parse::<u8>().ok()).collect(),
         digits => hex(digits.strip_prefix('#').unwrap_or(digits)),
     };
     match channels.as_deref() {
