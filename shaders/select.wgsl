@@ -12,6 +12,11 @@
 // Each is a drawable and the index of a point in it.
 @group(0) @binding(QUEUE) var<storage, read_write> too_close: array<vec2<u32>>;
 
+// The bits of clusters whose points are consecutive gather here: whole words take an eighth of the atomics on the mask.
+const CLUSTER_WORDS = CLUSTER_POINTS / 32u;
+var<workgroup> gathered: array<atomic<u32>, SELECT_GROUP_ITEMS * CLUSTER_WORDS>;
+var<workgroup> first_ids: array<u32, SELECT_GROUP_ITEMS>;
+
 // Eight roundings: more than a dot product and the storing of its operands can add up to.
 const ROUNDING = 1.0 / 2097152.0;
 const INFINITY_BITS = 0x7F800000u;
@@ -55,15 +60,41 @@ fn judge(drawable: u32, fence: Fence, words: vec4<u32>, index: u32, exists: bool
     return u32(bounds.x > 0.0);
 }
 
-// Sets the bits from `first` on that are set in `bits`, which are at most four.
+// Sets the bits from `first` on that are set in `bits`.
 fn mark(first: u32, bits: u32) {
     let shift = first % 32u;
     if (bits << shift) != 0u {
         atomicOr(&mask[first / 32u], bits << shift);
     }
-    if shift > 28u && (bits >> (32u - shift)) != 0u {
+    if shift != 0u && (bits >> (32u - shift)) != 0u {
         atomicOr(&mask[first / 32u + 1u], bits >> (32u - shift));
     }
+}
+
+fn judge_item(item: Item, turn: u32, thread: u32) {
+    let cluster = clusters[item.cluster];
+    if 4u * thread >= cluster.count {
+        return;
+    }
+    let points = fetch_four(cluster.first_word, cluster.count, cluster.first_index, thread);
+    let fence = fences[item.drawable];
+    let inside = vec4(
+        judge(item.drawable, fence, points.words[0], points.indices[0], points.exist[0]),
+        judge(item.drawable, fence, points.words[1], points.indices[1], points.exist[1]),
+        judge(item.drawable, fence, points.words[2], points.indices[2], points.exist[2]),
+        judge(item.drawable, fence, points.words[3], points.indices[3], points.exist[3]),
+    );
+    if cluster.first_index == LISTED {
+        for (var i = 0; i < 4; i++) {
+            mark(fence.first_id + points.indices[i], inside[i]);
+        }
+        return;
+    }
+    if thread == 0u {
+        first_ids[turn] = fence.first_id + cluster.first_index;
+    }
+    let bits = dot(inside, vec4(1u, 2u, 4u, 8u));
+    atomicOr(&gathered[turn * CLUSTER_WORDS + thread / 8u], bits << (4u * (thread % 8u)));
 }
 
 @compute @workgroup_size(GROUP)
@@ -72,27 +103,19 @@ fn main(
     @builtin(num_workgroups) groups: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    for (var number = draws[0].first_item + group.x; number < page_end(); number += groups.x) {
-        let item = find_item(number);
-        let cluster = clusters[item.cluster];
-        if 4u * thread >= cluster.count {
-            continue;
+    const_assert SELECT_GROUP_ITEMS * CLUSTER_WORDS <= GROUP;
+    let has_word = thread < SELECT_GROUP_ITEMS * CLUSTER_WORDS;
+    for (var first = draws[0].first_item + group.x; first < page_end(); first += SELECT_GROUP_ITEMS * groups.x) {
+        if has_word {
+            atomicStore(&gathered[thread], 0u);
         }
-        let points = fetch_four(cluster.first_word, cluster.count, cluster.first_index, thread);
-        let fence = fences[item.drawable];
-        let inside = vec4(
-            judge(item.drawable, fence, points.words[0], points.indices[0], points.exist[0]),
-            judge(item.drawable, fence, points.words[1], points.indices[1], points.exist[1]),
-            judge(item.drawable, fence, points.words[2], points.indices[2], points.exist[2]),
-            judge(item.drawable, fence, points.words[3], points.indices[3], points.exist[3]),
-        );
-        let ids = fence.first_id + points.indices;
-        if cluster.first_index == LISTED {
-            for (var i = 0; i < 4; i++) {
-                mark(ids[i], inside[i]);
-            }
-        } else {
-            mark(ids[0], dot(inside, vec4(1u, 2u, 4u, 8u)));
+        workgroupBarrier();
+        for (var turn = 0u; turn < SELECT_GROUP_ITEMS && first + turn * groups.x < page_end(); turn++) {
+            judge_item(find_item(first + turn * groups.x), turn, thread);
+        }
+        workgroupBarrier();
+        if has_word {
+            mark(first_ids[thread / CLUSTER_WORDS] + 32u * (thread % CLUSTER_WORDS), atomicLoad(&gathered[thread]));
         }
     }
 }

@@ -141,6 +141,7 @@ impl Source {
             .constant("TEAM_WIDTH", tuning::TEAM_WIDTH)
             .constant("TEAM_HEIGHT", tuning::TEAM_HEIGHT)
             .constant("MAX_GROUP_ITEMS", tuning::MAX_GROUP_ITEMS)
+            .constant("SELECT_GROUP_ITEMS", tuning::SELECT_GROUP_ITEMS)
             .constant("MAX_TESTED_TILES", tuning::MAX_TESTED_TILES)
             .constant("SMALL_TILES", tuning::SMALL_TILES);
     }

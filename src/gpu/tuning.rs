@@ -27,7 +27,7 @@ pub const DIRECT_POINT_SIZE: i32 = 4;
 pub const MAX_GROUP_ITEMS: u32 = 64;
 pub const WANTED_GROUPS: u32 = 8192;
 
-/// A workgroup of the select stage takes this many clusters.
+/// A workgroup of the select stage takes this many clusters at a time. It cannot be over 8.
 pub const SELECT_GROUP_ITEMS: u32 = 4;
 
 /// With this many triangles, occlusion culling repays the extra dispatches that it takes.
