@@ -1,8 +1,8 @@
 // Does a kernel that reads each value once gain from preloading it into workgroup memory?
 //
-// Groups of 128 threads test positions against a rectangle, and write a u32 each. Workgroup memory pays when several
-// threads need the same value. Here none do, so a preload can only add a step, and a preload by one thread turns 128
-// reads that would overlap into 128 that follow each other.
+// Groups of 128 threads test positions against a rectangle, and write a u32 each. Workgroup memory saves reads when
+// several threads need the same value. Here none do, so a preload can only change when the reads are issued, and one by
+// a single thread turns 128 reads that would overlap into 128 that follow each other.
 
 const GROUP = 128u;
 const LOW = vec2(0.25, 0.25);

@@ -58,6 +58,6 @@ pub const HOST_WAVE_BYTES: usize = 24 << 20;
 pub const BATCH_VIEWS: usize = 32;
 pub const BATCH_BYTES: usize = 32 << 20;
 
-/// A wait spins for this long before it blocks. In `study sync` a blocking wait ends 0.1 ms late, which is a whole
-/// small frame, and spinning through a long one takes a core for no gain.
+/// A wait spins for this long before it blocks. In `study sync` a blocking wait ends late by half a
+/// small frame or more, and spinning through a long one takes a core for no gain.
 pub const SPIN: Duration = Duration::from_millis(4);

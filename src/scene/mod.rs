@@ -13,7 +13,9 @@ use std::collections::HashMap;
 
 pub(crate) use bounds::Bounds;
 pub use cloud::Cloud;
-pub(crate) use cloud::{CloudData, CloudExtent, sampled_bounds};
+#[cfg(feature = "formats")]
+pub(crate) use cloud::CloudExtent;
+pub(crate) use cloud::{CloudData, sampled_bounds};
 pub(crate) use light::Light;
 pub(crate) use material::{Material, Texture, Wrap};
 pub use mesh::Mesh;
