@@ -1,7 +1,7 @@
 //! The stages of a frame, one at a time: `cargo bench`.
 //!
 //! The stages are private, so their times come from the renderer's own profile of whole frames. Those on the GPU are by
-//! its clock, and are left out where there is no hardware GPU.
+//! its clock. Both binners are left out where there is no hardware GPU, as a software one takes seconds for a frame.
 
 use std::time::Duration;
 
@@ -35,10 +35,9 @@ fn time_stages(criterion: &mut Criterion, group: &str, renderer: &Renderer, stag
 fn stages(criterion: &mut Criterion) {
     let on_cpu = Renderer::new(Options::new().backend(Backend::Cpu)).expect("threads");
     time_stages(criterion, "cpu", &on_cpu, &[("setup", "setup"), ("raster", "tile")]);
-    if let Ok(renderer) = Renderer::new(Options::new().binner(Binner::Cpu)) {
-        time_stages(criterion, "cpu-binner", &renderer, &[("binning", "host bin")]);
-    }
     if tilerast::devices().iter().any(|device| device.auto) {
+        let host_binned = Renderer::new(Options::new().binner(Binner::Cpu)).expect("the GPU that was just listed");
+        time_stages(criterion, "cpu-binner", &host_binned, &[("binning", "host bin")]);
         let on_gpu = Renderer::new(Options::new().binner(Binner::Gpu)).expect("the GPU that was just listed");
         time_stages(criterion, "gpu", &on_gpu, &[("setup", "triangles"), ("binning", "bin"), ("raster", "tile")]);
     }
