@@ -33,44 +33,34 @@
 
 #![warn(missing_docs)]
 
-mod appearance;
-pub mod bench;
-mod binning;
-mod camera;
-mod catalog;
-mod cluster;
+mod base;
 mod cpu;
 mod error;
-mod frame;
 mod gpu;
 #[cfg(feature = "formats")]
 mod grid;
 #[cfg(feature = "formats")]
 pub mod io;
-mod options;
-mod prefetch;
-mod profile;
-mod random;
+mod lab;
+mod prepare;
+mod raster;
 mod renderer;
+mod resolve;
 mod scene;
-mod select;
-mod setup;
-mod shade;
-mod shared;
-#[cfg(feature = "studies")]
-pub mod study;
 #[cfg(test)]
 mod testing;
 
-pub use camera::{Camera, CameraBuilder};
+pub use base::options::{Backend, Binner, Options};
+pub use base::profile::{Profile, StageTime};
 pub use error::{Error, Result};
-pub use frame::Frame;
 pub use gpu::DeviceInfo;
 #[cfg(feature = "formats")]
 pub use grid::{Grid, GridFormat, GridOptions, GridStyle, Reduce, Returns};
-pub use options::{Backend, Binner, Options};
-pub use profile::{Profile, StageTime};
+pub use lab::bench;
+#[cfg(feature = "studies")]
+pub use lab::study;
 pub use renderer::{DeviceReport, Drawn, Renderer, Selection, Stream, Uploaded, devices};
-pub use scene::{Cloud, Cull, Mesh, Object, Point, PointRule, Scene, ValueType};
-pub use select::Rect;
-pub use shade::{Colormap, Shading, Style};
+pub use resolve::Frame;
+pub use resolve::shade::{Colormap, Shading, Style};
+pub use scene::camera::{Camera, CameraBuilder};
+pub use scene::{Cloud, Cull, Mesh, Object, Point, PointRule, Rect, Scene, ValueType};

@@ -1,8 +1,8 @@
 //! Drawing masked triangles into a band's tiles. `shaders/tile.wgsl` does the same on the GPU, with `MASKED` set.
 
 use super::plane::{Band, SIDE};
-use crate::binning::Primitive;
-use crate::setup::{Cutout, PixelRect, TILE, Viewport, key};
+use crate::raster::binning::Primitive;
+use crate::raster::setup::{Cutout, PixelRect, TILE, Viewport, key};
 
 /// Draws a cutout pixel by pixel, and looks at its mask only where it would win. It raises no floor: whatever lies
 /// behind it may show through.

@@ -10,12 +10,12 @@ use fearless_simd::{Level, dispatch};
 use plane::{Band, Plane};
 use rayon::prelude::*;
 
-use crate::binning::{Bands, Primitive, Work, next_wave, visible_work};
-use crate::catalog::Catalog;
-use crate::cluster::{Clustered, Cutouts};
-use crate::frame::Keys;
-use crate::profile::Profile;
-use crate::setup::{Cutout, Splat, Transform, Triangle, View, Viewport};
+use crate::base::profile::Profile;
+use crate::prepare::catalog::Catalog;
+use crate::prepare::cluster::{Clustered, Cutouts};
+use crate::raster::binning::{Bands, Primitive, Work, next_wave, visible_work};
+use crate::raster::setup::{Cutout, Splat, Transform, Triangle, View, Viewport};
+use crate::resolve::Keys;
 
 /// The most primitives in a wave, for each thread. Smaller waves cull by fresher floors and stay in the cache; bigger
 /// ones sweep the frame, and make threads wait for each other, less often.

@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use crate::binning::Floors;
-use crate::setup::{PixelRect, TILE, key};
+use crate::raster::binning::Floors;
+use crate::raster::setup::{PixelRect, TILE, key};
 
 pub(super) const SIDE: usize = TILE as usize;
 

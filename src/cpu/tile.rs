@@ -3,9 +3,9 @@
 use fearless_simd::prelude::*;
 
 use super::plane::{Band, SIDE, Tile};
-use crate::binning::Primitive;
-use crate::prefetch::prefetch;
-use crate::setup::{Edge, PIXEL, PixelRect, Splat, TILE, TILE_BITS, Triangle, Viewport, key};
+use crate::base::prefetch::prefetch;
+use crate::raster::binning::Primitive;
+use crate::raster::setup::{Edge, PIXEL, PixelRect, Splat, TILE, TILE_BITS, Triangle, Viewport, key};
 
 /// Splats are asked for this far ahead, as the processor's own prefetching stops at the end of each page.
 const LOOK_AHEAD: usize = 128;

@@ -13,10 +13,10 @@ use super::resident::Pass;
 use super::shot::Shot;
 use super::window::windows;
 use super::workspace::Store;
-use crate::catalog::Catalog;
 use crate::error::Result;
-use crate::frame::Keys;
-use crate::setup::View;
+use crate::prepare::catalog::Catalog;
+use crate::raster::setup::View;
+use crate::resolve::Keys;
 
 /// Views that are being drawn in one submit.
 pub(crate) struct Batch {

@@ -12,13 +12,13 @@ use super::shot::Shot;
 use super::timer::Timer;
 use super::window::windows;
 use super::workspace::{Store, Workspace};
-use crate::binning::{Bands, TileList, Work, visible_work};
-use crate::catalog::Catalog;
-use crate::cluster::Clustered;
+use crate::base::profile::{Probe, Profile};
 use crate::error::Result;
-use crate::frame::Keys;
-use crate::profile::{Probe, Profile};
-use crate::setup::{Cutout, PixelRect, Splat, Triangle, View, Viewport};
+use crate::prepare::catalog::Catalog;
+use crate::prepare::cluster::Clustered;
+use crate::raster::binning::{Bands, TileList, Work, visible_work};
+use crate::raster::setup::{Cutout, PixelRect, Splat, Triangle, View, Viewport};
+use crate::resolve::Keys;
 
 /// Where the clusters are that the GPU draws.
 pub(crate) enum Supply {

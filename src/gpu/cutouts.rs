@@ -4,11 +4,11 @@ use super::canvas::Canvas;
 use super::kernel::{KernelId, Kind, Stage};
 use super::layout::{Job, Status};
 use super::workspace::Store;
-use crate::binning::visible_work;
-use crate::cluster::Cutouts;
+use crate::base::profile::Profile;
 use crate::error::{Error, Result};
-use crate::profile::Profile;
-use crate::setup::{Cutout, Transform};
+use crate::prepare::cluster::Cutouts;
+use crate::raster::binning::visible_work;
+use crate::raster::setup::{Cutout, Transform};
 
 impl Canvas {
     /// Adds the cutouts to the keys of the solid triangles, and waits for them.

@@ -10,9 +10,9 @@ use std::time::{Duration, Instant};
 use super::adapter::{ATOMICS, DeviceInfo, describe};
 use super::kernel::{Access, Kernel, KernelId, Kind, Stage, buffer_layout};
 use super::tuning::{DEFAULT_GROUPSHARED, DIRECT_POINT_SIZE, MAX_GROUP_ITEMS, SPIN};
+use crate::base::options::{Binner, GpuOptions};
 use crate::error::{Error, Result};
-use crate::options::{Binner, GpuOptions};
-use crate::setup::Viewport;
+use crate::raster::setup::Viewport;
 
 /// Shaders number a buffer's bytes in 32 bits.
 const MAX_BUFFER_BYTES: u64 = 1 << 31;

@@ -6,9 +6,9 @@ use super::kernel::KernelId;
 use super::layout::{Job, MAX_LIST, Status};
 use super::tuning::HOST_WAVE_BYTES;
 use super::workspace::{Dispatch, NO_OBJECTS, Store, Workspace};
-use crate::binning::{Bands, Primitive, TileList, TileLists, Work, next_wave};
+use crate::base::profile::Profile;
 use crate::error::Result;
-use crate::profile::Profile;
+use crate::raster::binning::{Bands, Primitive, TileList, TileLists, Work, next_wave};
 
 /// A primitive that may touch more tiles than this counts for more in a wave, which bounds the lists' memory.
 const FREE_TILES: usize = 1024;

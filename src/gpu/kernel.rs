@@ -3,9 +3,9 @@
 use super::device::Gpu;
 use super::layout::Binding;
 use super::source::Source;
-use crate::binning::BATCH;
-use crate::frame::Keys;
-use crate::setup::{Splat, Triangle};
+use crate::raster::binning::BATCH;
+use crate::raster::setup::{Splat, Triangle};
+use crate::resolve::Keys;
 
 /// Which layer of a frame a kernel works on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

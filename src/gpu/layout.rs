@@ -1,7 +1,7 @@
 //! What only the GPU's stages exchange, with the host and with each other.
 
-use crate::setup::Viewport;
-use crate::shared::{Atomic, Counter, shared_struct};
+use crate::base::shared::{Atomic, Counter, shared_struct};
+use crate::raster::setup::Viewport;
 
 shared_struct! {
     /// The settings of one round of dispatches.

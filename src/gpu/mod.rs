@@ -6,6 +6,7 @@ mod canvas;
 pub(crate) mod commands;
 mod cutouts;
 mod device;
+pub(crate) mod fence;
 mod host_binned;
 mod kernel;
 mod layout;

@@ -8,8 +8,8 @@ use wgpu::BufferUsages;
 use super::commands::Commands;
 use super::device::Gpu;
 use super::layout::Draw;
-use crate::cluster::{Chunk, Cluster, Clustered, Cutouts, Part};
 use crate::error::{Error, Result};
+use crate::prepare::cluster::{Chunk, Cluster, Clustered, Cutouts, Part};
 
 /// Some clusters, their data, and the draws that show them.
 pub(super) struct Page {

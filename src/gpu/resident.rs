@@ -12,7 +12,7 @@ use super::pages::Page;
 use super::tuning::*;
 use super::workspace::{Dispatch, Store, Workspace};
 use crate::error::Result;
-use crate::setup::{Transform, Viewport};
+use crate::raster::setup::{Transform, Viewport};
 
 /// The most primitives that one round bins. The lower limit keeps a thread's loops short enough for lavapipe.
 const MAX_QUEUE_SLOTS: u64 = 1 << 22;

@@ -7,7 +7,7 @@ use super::pages::Resident;
 use super::tuning::{MAX_GROUP_ITEMS, SELECT_GROUP_ITEMS};
 use super::workspace::{Dispatch, Store};
 use crate::error::Result;
-use crate::select::Fence;
+use crate::gpu::fence::Fence;
 
 /// Room for the points that are too close to an edge to call. With more, the CPU does the whole job.
 const TOO_CLOSE_BYTES: u64 = 256 << 10;

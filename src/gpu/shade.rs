@@ -10,14 +10,14 @@ use super::source::Source;
 use super::surfaces::{ABSENT, MeshRecord, PaintRecord, Surfaces};
 use super::window::windows;
 use super::workspace::{Dispatch, NO_OBJECTS, Store};
-use crate::appearance::PackedNormal;
-use crate::camera::Camera;
-use crate::catalog::Catalog;
+use crate::base::shared::shared_struct;
 use crate::error::Result;
-use crate::shade::lighting::{self, Lamp};
-use crate::shade::surface::{self, Instance};
-use crate::shade::{Rgba, Shading, Style, sampler};
-use crate::shared::shared_struct;
+use crate::prepare::appearance::PackedNormal;
+use crate::prepare::catalog::Catalog;
+use crate::resolve::shade::lighting::{self, Lamp};
+use crate::resolve::shade::surface::{self, Instance};
+use crate::resolve::shade::{Rgba, Shading, Style, sampler};
+use crate::scene::camera::Camera;
 
 /// The room that the shader has for lights, which is as many as a scene file can have.
 const MAX_LAMPS: usize = 8;

@@ -5,8 +5,8 @@ use super::kernel::Kind;
 use super::pages::Resident;
 use super::resident::Pass;
 use super::tuning::{DIRECT_SIDE, OCCLUSION_TRIANGLES, SLAB_ENDS};
-use crate::catalog::Catalog;
-use crate::setup::{Footprint, PixelRect, Transform, View};
+use crate::prepare::catalog::Catalog;
+use crate::raster::setup::{Footprint, PixelRect, Transform, View};
 
 /// One view of a scene, with what all its windows share.
 pub(super) struct Shot<'a> {

@@ -6,12 +6,14 @@ use std::fmt::Write;
 
 use super::layout::{Binding, Draw, Job, Status, Tally, Unclipped};
 use super::tuning;
-use crate::binning::{BATCH, TileList};
-use crate::cluster::{CLUSTER_POINTS, CLUSTER_TRIANGLES, CLUSTER_VERTICES, Cluster};
+use crate::base::shared::Shared;
+use crate::gpu::fence::Fence;
+use crate::prepare::cluster::{CLUSTER_POINTS, CLUSTER_TRIANGLES, CLUSTER_VERTICES, Cluster};
+use crate::raster::binning::{BATCH, TileList};
+use crate::raster::setup::{
+    self, Cutout, Edge, Footprint, Splat, Transform, Triangle, Vertex, Viewport, arithmetic, clip,
+};
 use crate::scene::Wrap;
-use crate::select::Fence;
-use crate::setup::{self, Cutout, Edge, Footprint, Splat, Transform, Triangle, Vertex, Viewport, arithmetic, clip};
-use crate::shared::Shared;
 
 macro_rules! shader_files {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../../shaders/", $name, ".wgsl")))),*] };
@@ -242,7 +244,7 @@ mod tests {
         assert_same_layout::<shade::Settings>(&module);
         assert_same_layout::<surfaces::MeshRecord>(&module);
         assert_same_layout::<surfaces::PaintRecord>(&module);
-        assert_same_layout::<crate::shade::lighting::Lamp>(&module);
-        assert_same_layout::<crate::shade::surface::Instance>(&module);
+        assert_same_layout::<crate::resolve::shade::lighting::Lamp>(&module);
+        assert_same_layout::<crate::resolve::shade::surface::Instance>(&module);
     }
 }

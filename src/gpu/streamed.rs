@@ -16,11 +16,11 @@ use super::kernel::{KernelId, Kind, Stage};
 use super::layout::{Job, Status};
 use super::tuning::{GROUP, STAGING_BYTES};
 use super::workspace::{Dispatch, NO_OBJECTS, Store, Workspace};
-use crate::binning::{Floors, TileList, Work, sift_points};
-use crate::cluster::CLUSTER_POINTS;
+use crate::base::profile::Profile;
 use crate::error::Result;
-use crate::profile::Profile;
-use crate::setup::{Splat, Viewport};
+use crate::prepare::cluster::CLUSTER_POINTS;
+use crate::raster::binning::{Floors, TileList, Work, sift_points};
+use crate::raster::setup::{Splat, Viewport};
 
 /// A thread takes this many clusters at a time, as long as it has room for all their points.
 const TURN_CLUSTERS: usize = 4;

@@ -10,12 +10,12 @@ use wgpu::BufferUsages;
 use super::commands::Commands;
 use super::device::Gpu;
 use super::pages::Page;
-use crate::appearance::{Mipmap, PackedNormal, Paint};
-use crate::catalog::Catalog;
+use crate::base::shared::shared_struct;
 use crate::error::{Error, Result};
+use crate::prepare::appearance::{Mipmap, PackedNormal, Paint};
+use crate::prepare::catalog::Catalog;
+use crate::raster::setup::Uvs;
 use crate::scene::MeshData;
-use crate::setup::Uvs;
-use crate::shared::shared_struct;
 
 /// The place of something that a mesh or a paint does not have.
 pub(super) const ABSENT: u32 = u32::MAX;

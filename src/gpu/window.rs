@@ -1,7 +1,7 @@
 //! Cutting a frame into windows whose buffers fit the device. Up to 3840×2160, one is usually enough.
 
 use super::layout::CLUSTER_LIST;
-use crate::setup::{PixelRect, TILE, Triangle};
+use crate::raster::setup::{PixelRect, TILE, Triangle};
 
 /// The keys of this many tiles take 64 MiB.
 const MAX_TILES: u64 = 1 << 15;

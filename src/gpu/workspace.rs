@@ -12,7 +12,7 @@ use super::kernel::{KernelId, Kind, Stage};
 use super::layout::{Binding, Job, TRANSFORMS_OFFSET};
 use super::timer::Timer;
 use crate::error::{Error, Result};
-use crate::setup::{PixelRect, TILE, Transform};
+use crate::raster::setup::{PixelRect, TILE, Transform};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Store {

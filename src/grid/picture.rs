@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::Grid;
 use crate::io::points::Crs;
-use crate::shade::Colormap;
+use crate::resolve::shade::Colormap;
 
 /// A picture is held whole, at four bytes a pixel.
 const MOST_PIXELS: usize = 1 << 28;

@@ -9,8 +9,8 @@ use super::model::{Model, Warnings};
 use super::ply::header::Header;
 use super::points::{Crs, PointFile};
 use super::{Parsed, ReadOptions, gltf, input, obj, off, ply, scene_file, stl};
-use crate::camera::CameraBuilder;
 use crate::error::{Error, Result};
+use crate::scene::camera::CameraBuilder;
 use crate::scene::{Geometry, Light, PointRule};
 
 /// How deep scene files may include each other.

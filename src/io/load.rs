@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use super::ReadOptions;
 use super::content::{Reader, Settings, Traits};
 use super::model::{EMPTY, Skipped};
-use crate::camera::CameraBuilder;
 use crate::error::{Error, Result};
+use crate::scene::camera::CameraBuilder;
 use crate::scene::{PointRule, Scene};
 
 /// A scene that was read from files, and what those say about how to show it.

@@ -1,7 +1,7 @@
 //! What a job is worth: a GPU's start-up, and sorting its geometry. The figures are rough, and only their order of
 //! magnitude matters.
 
-use crate::catalog::Catalog;
+use crate::prepare::catalog::Catalog;
 
 /// Opening a device, compiling the shaders and checking their arithmetic.
 const GPU_START_SECONDS: f64 = 0.8;

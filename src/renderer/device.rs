@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::pool::Pool;
 use super::self_check;
+use crate::base::options::GpuOptions;
 use crate::error::{Error, Result};
 use crate::gpu::{self, DeviceInfo, Gpu};
-use crate::options::GpuOptions;
 
 pub(super) struct Device {
     pub gpu: Arc<Gpu>,

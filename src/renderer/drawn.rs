@@ -2,10 +2,10 @@
 
 use super::device::Device;
 use super::{Renderer, Uploaded};
-use crate::camera::Camera;
 use crate::error::Result;
-use crate::frame::Frame;
-use crate::shade::{Rgba, Shading, Style};
+use crate::resolve::Frame;
+use crate::resolve::shade::{Rgba, Shading, Style};
+use crate::scene::camera::Camera;
 use crate::{cpu, gpu};
 
 /// A finished frame that still lies where it was drawn.

@@ -24,16 +24,16 @@ pub use selection::Selection;
 pub use stream::Stream;
 pub use uploaded::Uploaded;
 
-use crate::camera::Camera;
-use crate::catalog::Catalog;
-use crate::cluster::Clustered;
+use crate::base::options::{Backend, Binner, Options};
+use crate::base::profile::{Probe, Profile};
 use crate::cpu;
 use crate::error::{Error, Result};
-use crate::frame::Frame;
 use crate::gpu::{self, Resident, Supply};
-use crate::options::{Backend, Binner, Options};
-use crate::profile::{Probe, Profile};
+use crate::prepare::catalog::Catalog;
+use crate::prepare::cluster::Clustered;
+use crate::resolve::Frame;
 use crate::scene::Scene;
+use crate::scene::camera::Camera;
 
 /// Draws scenes. It can be shared between threads, and keeps its buffers from one frame to the next.
 ///

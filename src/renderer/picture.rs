@@ -1,10 +1,10 @@
 //! Pictures that take more than a finished frame: those that are anti-aliased, or shaded on the GPU.
 
 use super::{Renderer, Uploaded};
-use crate::camera::Camera;
 use crate::error::{Error, Result};
-use crate::frame::Frame;
-use crate::shade::{Average, Shading, sample_offsets};
+use crate::resolve::Frame;
+use crate::resolve::shade::{Average, Shading, sample_offsets};
+use crate::scene::camera::Camera;
 
 const MAX_SAMPLES: u32 = 64;
 

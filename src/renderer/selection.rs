@@ -7,7 +7,7 @@ use super::{Renderer, Uploaded};
 use crate::error::Result;
 use crate::gpu::{self, Resident, Supply};
 use crate::scene::ValueType;
-use crate::select::{Fence, Rect};
+use crate::{gpu::fence::Fence, scene::Rect};
 
 /// The points that are inside a rectangle. If a GPU found them, they stay there until they are first asked for.
 pub struct Selection<'a> {

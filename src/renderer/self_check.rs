@@ -5,15 +5,15 @@
 
 use std::sync::Arc;
 
-use crate::camera::Camera;
-use crate::catalog::Catalog;
-use crate::cluster::Clustered;
+use crate::base::options::Binner;
+use crate::base::profile::{Probe, Profile};
+use crate::base::random::unit;
 use crate::cpu;
 use crate::error::Result;
 use crate::gpu::{self, Gpu, Resident, Supply};
-use crate::options::Binner;
-use crate::profile::{Probe, Profile};
-use crate::random::unit;
+use crate::prepare::catalog::Catalog;
+use crate::prepare::cluster::Clustered;
+use crate::scene::camera::Camera;
 use crate::scene::{Cloud, Mesh, Point, PointRule, Scene, ValueType};
 
 const TRIANGLES: u32 = 600;

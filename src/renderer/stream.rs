@@ -6,15 +6,15 @@ use glam::{DAffine3, DVec3, Vec3};
 
 use super::Renderer;
 use super::device::Device;
-use crate::binning::stored_work;
-use crate::camera::Camera;
-use crate::catalog::{Catalog, reach};
-use crate::cluster::stored_clusters;
+use crate::base::profile::Profile;
 use crate::error::Result;
-use crate::frame::{Frame, Kept, Keys, PointHit};
-use crate::profile::Profile;
+use crate::prepare::catalog::{Catalog, reach};
+use crate::prepare::cluster::stored_clusters;
+use crate::raster::binning::stored_work;
+use crate::raster::setup::{Drawable, View};
+use crate::resolve::{Frame, Kept, Keys, PointHit};
+use crate::scene::camera::Camera;
 use crate::scene::{Cloud, CloudData, Point, PointRule, Scene, ValueType, sampled_bounds};
-use crate::setup::{Drawable, View};
 
 /// After each draw the whole frame is swept for winners, so small pushes are gathered into a chunk of this size.
 const CHUNK_POINTS: usize = 1 << 22;
@@ -203,7 +203,7 @@ impl std::fmt::Debug for Stream<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::options::{Backend, Options};
+    use crate::base::options::{Backend, Options};
 
     #[test]
     fn ids_run_on_past_32_bits() {

@@ -3,13 +3,13 @@
 use std::sync::{Arc, OnceLock};
 
 use super::device::Device;
-use crate::appearance::in_isolation;
-use crate::camera::Camera;
-use crate::catalog::Catalog;
-use crate::cluster::Clustered;
-use crate::frame::{Frame, Kept, Keys};
 use crate::gpu::{DeviceInfo, Supply, Surfaces};
-use crate::shade::Shading;
+use crate::prepare::appearance::in_isolation;
+use crate::prepare::catalog::Catalog;
+use crate::prepare::cluster::Clustered;
+use crate::resolve::shade::Shading;
+use crate::resolve::{Frame, Kept, Keys};
+use crate::scene::camera::Camera;
 
 /// A scene that is ready to be drawn from any camera. Later changes to the [`Scene`](crate::Scene) do not reach it.
 pub struct Uploaded {

@@ -4,11 +4,11 @@ use rayon::prelude::*;
 
 use super::device::Device;
 use super::{Renderer, Uploaded};
-use crate::camera::Camera;
 use crate::error::{Error, Result};
-use crate::frame::Frame;
 use crate::gpu::tuning::{BATCH_BYTES, BATCH_VIEWS};
 use crate::gpu::{self, Batch, Resident, Supply};
+use crate::resolve::Frame;
+use crate::scene::camera::Camera;
 
 impl Renderer {
     /// Draws a scene from many cameras, and hands `each` every frame with the index of its camera.

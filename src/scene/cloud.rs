@@ -26,6 +26,8 @@ pub(crate) struct CloudData {
     pub wide_values: Option<Vec<f64>>,
     /// The positions as they were given, where f32 lost some of them. Selection compares these.
     wide_positions: Option<Vec<[f64; 3]>>,
+    /// What rounding each position to f32 lost, where that is too much to do without.
+    pub residuals: Option<Vec<[f32; 3]>>,
     /// Per point, sRGB.
     pub colors: Option<Vec<[u8; 3]>>,
     /// Measured on first use: a frame from a known camera has no need of it.
@@ -81,6 +83,7 @@ impl Cloud {
             value_type,
             wide_values,
             wide_positions: None,
+            residuals: None,
             colors: None,
             extent: OnceLock::new(),
         }))

@@ -41,6 +41,10 @@ pub(crate) struct MeshData {
     pub colors: Option<Vec<[u8; 3]>>,
     /// Per vertex.
     pub uvs: Option<Vec<[f32; 2]>>,
+    /// Whether the file counts v from the bottom of a texture. `uvs` always count it from the top.
+    pub is_v_flipped: bool,
+    /// The number that each vertex has in its file, where a reader has copied or left out some.
+    pub source_vertices: Option<Vec<u32>>,
     /// Runs of triangles, in order: the first triangle of each, and its material if it has one.
     pub materials: Vec<(u32, Option<Material>)>,
 }
@@ -89,6 +93,8 @@ impl Mesh {
             normals: None,
             colors: None,
             uvs: None,
+            is_v_flipped: false,
+            source_vertices: None,
             materials: Vec::new(),
         }))
     }

@@ -1,11 +1,13 @@
 //! What is drawn: meshes and clouds, placed in a world.
 
 mod bounds;
+pub(crate) mod camera;
 mod cloud;
 mod light;
 mod material;
 mod mesh;
 mod object;
+mod rect;
 mod rules;
 pub(crate) mod value;
 
@@ -22,6 +24,7 @@ pub use mesh::Mesh;
 pub(crate) use mesh::MeshData;
 pub use object::Object;
 pub(crate) use object::{Geometry, affine_from_rows};
+pub use rect::Rect;
 pub use rules::{Cull, PointRule};
 pub(crate) use rules::{MAX_POINT_SIZE, Rules};
 pub use value::{Point, ValueType};

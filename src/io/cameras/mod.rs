@@ -9,8 +9,8 @@ use std::path::Path;
 use glam::DAffine3;
 
 use super::{Parsed, format, text};
-use crate::camera::{Camera, CameraBuilder};
 use crate::error::{Error, Result};
+use crate::scene::camera::{Camera, CameraBuilder};
 
 /// Settings for [`read_cameras`].
 #[derive(Clone, Debug, Default)]

@@ -7,10 +7,10 @@ use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
 
 use super::{CameraOptions, Lens, View, describe_distortion, rows};
-use crate::camera::Camera;
 use crate::error::{Error, Result};
 use crate::io::{Output, Parsed, input, text};
 use crate::scene::affine_from_rows;
+use crate::scene::camera::Camera;
 
 /// Nerfstudio's name for an orthographic camera. Its focal length is in pixels per world unit.
 const ORTHOGRAPHIC: &str = "ORTHOPHOTO";

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use crate::error::Result;
 use crate::io::points::{Batch, Records, is_usable, write};
 use crate::io::{Output, PointFiles, PointFormat};
-use crate::select::Rect;
+use crate::scene::Rect;
 
 /// What [`PointFiles::select`] did.
 #[derive(Clone, Debug)]

@@ -1,10 +1,10 @@
 //! Rendering point files without holding them in memory.
 
 use super::{PointFile, PointFiles};
-use crate::camera::{Camera, CameraBuilder};
 use crate::error::Result;
 use crate::io::format::Format;
 use crate::renderer::Stream;
+use crate::scene::camera::{Camera, CameraBuilder};
 use crate::scene::{Bounds, PointRule};
 
 impl PointFiles {

@@ -11,8 +11,8 @@ use toml::Spanned;
 use super::content::{Content, Reader, Settings};
 use super::model::{MAX_INSTANCES, too_many_instances};
 use super::{Parsed, input, text};
-use crate::camera::CameraBuilder;
 use crate::error::{Error, Result};
+use crate::scene::camera::CameraBuilder;
 use crate::scene::{Object, Scene};
 
 const VERSION: i64 = 1;

@@ -7,9 +7,9 @@ use serde::Deserialize;
 use serde::de::{Deserializer, Error as _};
 use toml::Spanned;
 
-use crate::camera::CameraBuilder;
 use crate::io::mesh::color::srgb_to_linear;
 use crate::io::{Parsed, text};
+use crate::scene::camera::CameraBuilder;
 use crate::scene::{self, PointRule, affine_from_rows};
 
 /// Read before the rest, since a later version may have keys that this one does not know.

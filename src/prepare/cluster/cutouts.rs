@@ -1,0 +1,107 @@
+//! Setting masked triangles apart, so that the path of all the others knows nothing of masks.
+//!
+//! They stay on the host for every back end, and are drawn after the solid ones.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+use rayon::prelude::*;
+
+use super::{Chunk, Cluster, Part, Words};
+use crate::raster::setup::Uvs;
+use crate::scene::{Material, MeshData, Texture};
+
+/// Few enough that their pieces take no more of a GPU's queue than those of a cluster of solid triangles do.
+const CLUSTER_CUTOUTS: usize = 48;
+const CHUNK_CUTOUTS: usize = 64 * CLUSTER_CUTOUTS;
+
+/// The data of a cluster of cutouts is one of these for each.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct StoredCutout {
+    pub positions: [[f32; 3]; 3],
+    pub uvs: [[f32; 2]; 3],
+    pub mask: u32,
+    /// The triangle's index in its mesh.
+    pub index: u32,
+}
+
+/// The masked triangles of a scene.
+#[derive(Default)]
+pub(crate) struct Cutouts {
+    pub parts: Vec<Part>,
+    /// All masks, end to end.
+    pub masks: Vec<u32>,
+    /// What each texture comes to, by its identity and the least alpha that is solid.
+    known: HashMap<(usize, u8), Opacity>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Opacity {
+    Solid,
+    /// With the place of its mask.
+    Masked(u32),
+    Invisible,
+}
+
+impl Cutouts {
+    /// Takes the triangles of `mesh` that are not solid all over, and returns their runs in order.
+    pub(super) fn take_from(&mut self, mesh: &MeshData, instances: &[u32]) -> Vec<Range<u32>> {
+        let ends = mesh.materials.iter().skip(1).map(|&(first, _)| first).chain([mesh.triangles.len() as u32]);
+        let (mut taken, mut masked) = (Vec::new(), Vec::new());
+        for ((first, material), end) in mesh.materials.iter().zip(ends) {
+            match material.as_ref().map_or(Opacity::Solid, |material| self.opacity(material, mesh.uvs.is_some())) {
+                Opacity::Solid => continue,
+                Opacity::Masked(mask) => masked.extend((*first..end).map(|triangle| (triangle, mask))),
+                Opacity::Invisible => {}
+            }
+            taken.push(*first..end);
+        }
+        if let Some(uvs) = mesh.uvs.as_ref().filter(|_| !masked.is_empty()) {
+            let chunks = masked.par_chunks(CHUNK_CUTOUTS).map(|triangles| pack(mesh, uvs, triangles)).collect();
+            self.parts.push(Part { chunks, instances: instances.into() });
+        }
+        taken
+    }
+
+    fn opacity(&mut self, material: &Material, has_uvs: bool) -> Opacity {
+        let Some(cutoff) = material.alpha_cutoff else { return Opacity::Solid };
+        let is_solid = |&alpha: &u8| f32::from(alpha) / 255.0 * material.factor[3] >= cutoff;
+        let Some(least_alpha) = (0..=u8::MAX).find(is_solid) else { return Opacity::Invisible };
+        let Some(texture) = material.texture.as_ref().filter(|_| has_uvs) else { return Opacity::Solid };
+        let key = (Arc::as_ptr(texture).addr(), least_alpha);
+        *self.known.entry(key).or_insert_with(|| add_mask(&mut self.masks, texture, least_alpha))
+    }
+}
+
+/// Appends a mask in the layout that `setup::Cutout` reads, unless it would have no hole.
+fn add_mask(masks: &mut Vec<u32>, texture: &Texture, least_alpha: u8) -> Opacity {
+    let is_solid = |&[.., alpha]: &[u8; 4]| alpha >= least_alpha;
+    let Some(place) = u32::try_from(masks.len()).ok().filter(|_| !texture.texels.par_iter().all(is_solid)) else {
+        return Opacity::Solid;
+    };
+    masks.extend([texture.width, texture.height, texture.wrap[0] as u32, texture.wrap[1] as u32]);
+    let word = |texels: &[[u8; 4]]| texels.iter().rfold(0, |word, texel| word << 1 | u32::from(is_solid(texel)));
+    masks.par_extend(texture.texels.par_chunks(32).map(word));
+    Opacity::Masked(place)
+}
+
+/// Packs triangles, each given with its mask.
+fn pack(mesh: &MeshData, uvs: &[[f32; 2]], triangles: &[(u32, u32)]) -> Chunk {
+    let stored = triangles.iter().map(|&(index, mask)| {
+        let vertices = mesh.triangles[index as usize];
+        let positions = vertices.map(|vertex| mesh.positions[vertex as usize]);
+        StoredCutout { positions, uvs: Uvs::of(uvs, vertices).0.map(Into::into), mask, index }
+    });
+    let corners = |cutout: &StoredCutout| cutout.positions.map(Vec3::from);
+    let stored: Vec<_> = stored.filter(|cutout| corners(cutout).into_iter().all(Vec3::is_finite)).collect();
+
+    let first_words = (0..).step_by(CLUSTER_CUTOUTS * size_of::<StoredCutout>() / 4);
+    let clusters = stored.chunks(CLUSTER_CUTOUTS).zip(first_words).map(|(cutouts, first_word)| {
+        Cluster::unmeasured(first_word, cutouts.len(), Cluster::LISTED).around(cutouts.iter().flat_map(corners))
+    });
+    Chunk { clusters: clusters.collect(), words: Words::Own(bytemuck::cast_slice(&stored).into()) }
+}

@@ -1,0 +1,164 @@
+//! Setting up the points of a cluster. `shaders/points.wgsl` does the same on the GPU.
+
+use std::ops::Range;
+
+use fearless_simd::Simd;
+
+use super::bands::Share;
+use super::{Floors, Primitive, Work};
+use crate::base::prefetch::prefetch;
+use crate::prepare::cluster::Cluster;
+use crate::raster::setup::{Footprint, PixelRect, Splat, TILE, TILE_BITS, Transform, Viewport};
+
+/// Points are tested in runs that fill one mask. Those that pass gather in a strip, which stays in the cache.
+const RUN: usize = u32::BITS as usize;
+const STRIP: usize = 8 * RUN;
+/// A loop over a multiple of this has no scalar tail.
+const VECTOR: usize = 16;
+
+impl Primitive for Splat {
+    fn spread(viewport: &Viewport) -> i32 {
+        viewport.point_size / 2
+    }
+
+    fn best_rank(viewport: &Viewport, footprint: &Footprint, cluster: &Cluster) -> u32 {
+        footprint.best_point_rank(viewport, cluster.best_rank)
+    }
+
+    fn most_bands(viewport: &Viewport, _: &Work) -> usize {
+        ((viewport.point_size + 2 * TILE - 2) / TILE) as usize
+    }
+
+    #[inline(always)]
+    fn set_up<S: Simd>(_: S, viewport: &Viewport, work: &Work, floors: Option<Floors>, share: &mut Share<Self>) {
+        let window = viewport.window;
+        sift_points(viewport, work, floors, |splats| match viewport.point_size {
+            1 => share.scatter(splats, |splat| ((splat.top() - window.top) >> TILE_BITS) as usize),
+            _ => splats.iter().for_each(|&splat| share.add(viewport, splat.pixels(viewport).intersect(window), splat)),
+        });
+    }
+
+    #[inline(always)]
+    fn columns(&self, viewport: &Viewport, band: PixelRect) -> Range<usize> {
+        let tiles = self.pixels(viewport).intersect(band).tiles_in(viewport.window);
+        tiles.left as usize..tiles.right as usize + 1
+    }
+}
+
+/// Hands `keep` the splats of a cluster that are in the window and not below the floor of their tile.
+#[inline(always)]
+pub(crate) fn sift_points(viewport: &Viewport, work: &Work, floors: Option<Floors>, mut keep: impl FnMut(&[Splat])) {
+    let count = work.cluster.count as usize;
+    let (points, _) = work.words[..4 * count].as_chunks::<4>();
+    let lowest = floors.filter(|_| viewport.points_by_depth == 0).map_or(0, |floors| floors.lowest);
+    // A tile's floor speaks for a point only if that lies in a single tile.
+    let floors = floors.filter(|_| viewport.point_size == 1).map_or(&[0][..], |floors| floors.ranks);
+
+    let (mut strip, mut splats) = (Strip::new(), [Splat::default(); STRIP]);
+    for (first, run) in (0..).step_by(RUN).zip(points.chunks(RUN)) {
+        run.iter().step_by(4).for_each(|point| prefetch(std::ptr::from_ref(point).wrapping_add(STRIP)));
+        if lowest == 0 {
+            strip.extend(first, run);
+        } else {
+            // Once every pixel holds a point, most others lose by their value alone, and need not be projected.
+            let contenders = mask(run.iter().map(|point| viewport.value_rank(point[3]) >= lowest));
+            set_bits(contenders).for_each(|i| strip.extend(first + i, &run[i..=i]));
+        }
+        if strip.len + RUN > STRIP || first + RUN >= count {
+            strip.project(*viewport, *work.transform);
+            keep(strip.drain(floors, |number| work.tie(4 * count, number), &mut splats));
+        }
+    }
+}
+
+/// A branch on each of these would be guessed wrong half the time.
+#[inline(always)]
+fn mask(tests: impl Iterator<Item = bool>) -> u32 {
+    tests.enumerate().fold(0, |mask, (i, holds)| mask | u32::from(holds) << i)
+}
+
+#[inline(always)]
+fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (mask != 0).then_some(mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        bit
+    })
+}
+
+/// Points and their splats, in an array per field so that loops over them vectorise.
+struct Strip {
+    len: usize,
+    /// Their places in the cluster.
+    numbers: [u32; STRIP],
+    words: [[u32; STRIP]; 4],
+    corners: [u32; STRIP],
+    ranks: [u32; STRIP],
+    surface_ranks: [u32; STRIP],
+    /// `u32::MAX` for a point that is out of view.
+    tiles: [u32; STRIP],
+}
+
+impl Strip {
+    #[inline(always)]
+    fn new() -> Self {
+        let zeros = [0; STRIP];
+        Self {
+            len: 0,
+            numbers: zeros,
+            words: [zeros; 4],
+            corners: zeros,
+            ranks: zeros,
+            surface_ranks: zeros,
+            tiles: zeros,
+        }
+    }
+
+    #[inline(always)]
+    fn extend(&mut self, first: usize, points: &[[u32; 4]]) {
+        let places = self.len..self.len + points.len();
+        let numbers = &mut self.numbers[places.clone()];
+        let [xs, ys, zs, values] = &mut self.words;
+        let (xs, ys) = (&mut xs[places.clone()], &mut ys[places.clone()]);
+        let (zs, values) = (&mut zs[places.clone()], &mut values[places.clone()]);
+        for i in 0..points.len() {
+            [xs[i], ys[i], zs[i], values[i]] = points[i];
+            numbers[i] = (first + i) as u32;
+        }
+        self.len = places.end;
+    }
+
+    /// The arguments are copies, which the compiler can keep in registers.
+    #[inline(always)]
+    fn project(&mut self, viewport: Viewport, transform: Transform) {
+        let ([xs, ys, zs, values], columns) = (&self.words, viewport.tiles().width() as i32);
+        for i in 0..self.len.next_multiple_of(VECTOR).min(STRIP) {
+            let (splat, is_visible) = Splat::new(&viewport, &transform, [xs[i], ys[i], zs[i], values[i]], 0);
+            (self.corners[i], self.ranks[i], self.surface_ranks[i]) = (splat.corner, splat.rank, splat.surface_rank);
+            let column = (splat.left() - viewport.window.left).max(0) >> TILE_BITS;
+            let row = (splat.top() - viewport.window.top).max(0) >> TILE_BITS;
+            self.tiles[i] = if is_visible { (row * columns + column).cast_unsigned() } else { u32::MAX };
+        }
+    }
+
+    /// Moves the splats that can show to `splats`. Tiles past the end of `floors` share the last.
+    #[inline(always)]
+    fn drain<'a>(&mut self, floors: &[u32], tie: impl Fn(usize) -> u32, splats: &'a mut [Splat; STRIP]) -> &'a [Splat] {
+        let (len, mut shows, mut kept) = (std::mem::take(&mut self.len).min(STRIP), [false; STRIP], 0);
+        let Some(last) = floors.len().checked_sub(1) else { return &[] };
+        for i in 0..len {
+            shows[i] = (self.tiles[i] != u32::MAX) & (self.ranks[i] >= floors[last.min(self.tiles[i] as usize)]);
+        }
+        let splat = |i: usize| {
+            let (corner, rank, surface_rank) = (self.corners[i], self.ranks[i], self.surface_ranks[i]);
+            Splat { corner, rank, tie: tie(self.numbers[i] as usize), surface_rank }
+        };
+        for (first, run) in (0..).step_by(RUN).zip(shows[..len].chunks(RUN)) {
+            for i in set_bits(mask(run.iter().copied())) {
+                splats[kept % STRIP] = splat((first + i) % STRIP);
+                kept += 1;
+            }
+        }
+        &splats[..kept]
+    }
+}

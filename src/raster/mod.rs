@@ -1,0 +1,4 @@
+//! Raster.
+
+pub(crate) mod binning;
+pub(crate) mod setup;

@@ -1,0 +1,157 @@
+//! A triangle on the pixel grid: which pixels it covers, and how near it is in each.
+
+use super::arithmetic::reciprocal;
+use super::{HALF_PIXEL, PIXEL, PixelRect, SUBPIXEL_BITS, TILE, Vertex};
+use crate::base::shared::shared_struct;
+
+shared_struct! {
+    /// A triangle that is ready to be drawn.
+    ///
+    /// Its corners are in one canonical order, so that rounding cannot depend on the order they came in: the farthest
+    /// is first, and the area is positive (clockwise on the screen).
+    pub(crate) struct Triangle {
+        pub x: [i32; 3],
+        pub tie: u32,
+        pub y: [i32; 3],
+        padding: u32,
+        /// The nearness of the first corner. Starting from the lowest keeps far pixels from losing their digits.
+        pub farthest: f32,
+        pub nearest: f32,
+        /// The change of nearness per subpixel, in x and in y.
+        pub gradient: [f32; 2],
+    }
+}
+
+/// An edge function over whole pixels: pixel (x, y) is on the inner side where `a x + b y + c` is not negative.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Edge {
+    pub a: i32,
+    pub b: i32,
+    c: i64,
+}
+
+impl Edge {
+    /// Values are clamped to this, which no walk across a tile can bring back to zero.
+    pub const SATURATION: i32 = 1 << 30;
+
+    #[inline(always)]
+    fn new([x0, y0]: [i32; 2], [x1, y1]: [i32; 2]) -> Self {
+        let (a, b) = (y0 - y1, x1 - x0);
+        // The top-left rule: a pixel centre right on any other edge is outside.
+        let is_top_or_left = (a > 0) | (a == 0) & (b > 0);
+        let at_first_centre = i64::from(a) * i64::from(HALF_PIXEL - x0) + i64::from(b) * i64::from(HALF_PIXEL - y0);
+        // From pixel to pixel the exact function moves in multiples of 256, so its low bits never change its sign.
+        Self { a, b, c: (at_first_centre - i64::from(!is_top_or_left)) >> SUBPIXEL_BITS }
+    }
+
+    #[inline(always)]
+    pub fn exact(&self, x: i32, y: i32) -> i64 {
+        i64::from(self.a) * i64::from(x) + i64::from(self.b) * i64::from(y) + self.c
+    }
+
+    #[inline(always)]
+    pub fn at(&self, x: i32, y: i32) -> i32 {
+        self.exact(x, y).clamp((-Self::SATURATION).into(), Self::SATURATION.into()) as i32
+    }
+
+    /// How much the function rises, at most, from a tile's top left pixel to any other.
+    #[inline(always)]
+    pub fn rise_in_tile(&self) -> i32 {
+        (self.a.max(0) + self.b.max(0)) * (TILE - 1)
+    }
+
+    /// How much it falls at most, as a negative number.
+    #[inline(always)]
+    pub fn fall_in_tile(&self) -> i32 {
+        (self.a.min(0) + self.b.min(0)) * (TILE - 1)
+    }
+}
+
+impl PixelRect {
+    /// The pixels whose centres are in the box around three snapped corners.
+    #[inline(always)]
+    pub fn around(x: [i32; 3], y: [i32; 3]) -> Self {
+        let first = |[a, b, c]: [i32; 3]| (a.min(b).min(c) + HALF_PIXEL - 1) >> SUBPIXEL_BITS;
+        let last = |[a, b, c]: [i32; 3]| (a.max(b).max(c) - HALF_PIXEL) >> SUBPIXEL_BITS;
+        Self { left: first(x), top: first(y), right: last(x), bottom: last(y) }
+    }
+}
+
+impl Triangle {
+    /// The triangle between three vertices, unless it has no area or its area has the culled sign.
+    #[inline(always)]
+    pub fn new([a, b, c]: [Vertex; 3], tie: u32, culled_sign: i32) -> Option<Self> {
+        let area = i64::from(b.x - a.x) * i64::from(c.y - a.y) - i64::from(b.y - a.y) * i64::from(c.x - a.x);
+        if area == 0 || area.signum() == i64::from(culled_sign) {
+            return None;
+        }
+        let (b, c) = if area > 0 { (b, c) } else { (c, b) };
+        let (a, b, c) = match (comes_first(b, a) & comes_first(b, c), comes_first(c, a) & comes_first(c, b)) {
+            (true, _) => (b, c, a),
+            (_, true) => (c, a, b),
+            _ => (a, b, c),
+        };
+
+        let per_area = reciprocal(area_as_float(area.abs()));
+        let (to_b, to_c) = (b.nearness - a.nearness, c.nearness - a.nearness);
+        let gradient = [
+            (to_b * (c.y - a.y) as f32 - to_c * (b.y - a.y) as f32) * per_area,
+            (to_c * (b.x - a.x) as f32 - to_b * (c.x - a.x) as f32) * per_area,
+        ];
+        let nearest = if b.nearness > c.nearness { b.nearness } else { c.nearness };
+        Some(Self { x: [a.x, b.x, c.x], tie, y: [a.y, b.y, c.y], padding: 0, farthest: a.nearness, nearest, gradient })
+    }
+
+    /// The pixels whose centres are in its bounding box.
+    #[inline(always)]
+    pub fn pixels(&self) -> PixelRect {
+        PixelRect::around(self.x, self.y)
+    }
+
+    #[inline(always)]
+    pub fn edges(&self) -> [Edge; 3] {
+        let corner = |i: usize| [self.x[i], self.y[i]];
+        [Edge::new(corner(0), corner(1)), Edge::new(corner(1), corner(2)), Edge::new(corner(2), corner(0))]
+    }
+
+    /// Subpixels from the first corner to the centres of pixel column `x`.
+    #[inline(always)]
+    pub fn offset_x(&self, x: i32) -> i32 {
+        x * PIXEL + HALF_PIXEL - self.x[0]
+    }
+
+    /// The part of the nearness that all pixels of row `y` share.
+    #[inline(always)]
+    pub fn row_nearness(&self, y: i32) -> f32 {
+        self.farthest + self.gradient[1] * (y * PIXEL + HALF_PIXEL - self.y[0]) as f32
+    }
+
+    /// The nearness at a pixel. It is clamped to the corners' range, which makes culling by that range exact.
+    #[inline(always)]
+    pub fn nearness(&self, x: i32, y: i32) -> f32 {
+        let on_plane = self.row_nearness(y) + self.gradient[0] * self.offset_x(x) as f32;
+        let at_least = if on_plane > self.farthest { on_plane } else { self.farthest };
+        if at_least < self.nearest { at_least } else { self.nearest }
+    }
+
+    /// The lowest and the highest nearness in the tile whose top left pixel is (x, y). Rounding is monotonic, so both
+    /// are exactly at corners.
+    #[inline(always)]
+    pub fn nearness_in_tile(&self, x: i32, y: i32) -> (f32, f32) {
+        let uphill = |gradient: f32| if gradient > 0.0 { TILE - 1 } else { 0 };
+        let (dx, dy) = (uphill(self.gradient[0]), uphill(self.gradient[1]));
+        (self.nearness(x + TILE - 1 - dx, y + TILE - 1 - dy), self.nearness(x + dx, y + dy))
+    }
+}
+
+#[inline(always)]
+fn comes_first(a: Vertex, b: Vertex) -> bool {
+    (a.nearness < b.nearness) | (a.nearness == b.nearness) & ((a.y < b.y) | (a.y == b.y) & (a.x < b.x))
+}
+
+/// Rounds as the shader does, which has the number only in two halves.
+#[inline(always)]
+fn area_as_float(area: i64) -> f32 {
+    let low = area as i32;
+    (area - i64::from(low)) as f32 + low as f32
+}

@@ -1,0 +1,65 @@
+//! A heat map of the work in each tile.
+
+use glam::Vec3;
+use rayon::prelude::*;
+
+use super::scale::Scale;
+use super::{Colormap, Rgba, Shading};
+use crate::prepare::appearance::srgb;
+use crate::prepare::cluster::Clustered;
+use crate::raster::binning::{Bands, Primitive, Work, next_wave, visible_work};
+use crate::raster::setup::{Cutout, Splat, TILE, Triangle, Viewport};
+use crate::resolve::Frame;
+
+/// Bounds the memory of the primitives that are counted at once: each counts for every band that it may touch.
+const WAVE: usize = 1 << 21;
+/// How much of the shaded surface shows through the heat.
+const SURFACE_SHARE: f32 = 0.08;
+
+/// Colours each tile that holds anything by its load, and returns the scale of the loads.
+pub(super) fn paint(frame: &Frame, shading: &Shading, picture: &mut [Rgba]) -> Scale {
+    let loads = loads(frame);
+    let range = shading.range.unwrap_or_else(|| [0, loads.iter().copied().max().unwrap_or(0)].map(f64::from));
+    let scale = Scale { colormap: shading.colormap.unwrap_or(Colormap::Turbo), range };
+
+    let (side, columns) = (TILE as usize, frame.view.viewport.tiles().width());
+    let linear = |[red, green, blue, _]: Rgba| -> Vec3 { srgb::decode([red, green, blue]) };
+    picture.par_chunks_mut(frame.camera.width as usize).enumerate().for_each(|(y, row)| {
+        let tiles = row.chunks_mut(side).zip(&loads[y / side * columns..]);
+        for (pixels, &load) in tiles.filter(|&(_, &load)| load > 0) {
+            let heat = linear(scale.color(load.into()));
+            for pixel in pixels {
+                *pixel = srgb::encode(heat.lerp(linear(*pixel), SURFACE_SHARE), u8::MAX);
+            }
+        }
+    });
+    scale
+}
+
+/// The length of each tile's list, as the CPU binner makes them.
+fn loads(Frame { catalog, view, .. }: &Frame) -> Vec<u32> {
+    let (viewport, clustered) = (&view.viewport, Clustered::new(catalog, false));
+    let mut loads = vec![0; viewport.tiles().area()];
+    let transforms = view.transforms(&catalog.meshes.drawables);
+    count::<Triangle>(viewport, &visible_work::<Triangle>(viewport, &transforms, &clustered.meshes), &mut loads);
+    count::<Cutout>(viewport, &visible_work::<Cutout>(viewport, &transforms, &clustered.cutouts.parts), &mut loads);
+    let transforms = view.transforms(&catalog.clouds.drawables);
+    for tier in &clustered.tiers {
+        count::<Splat>(viewport, &visible_work::<Splat>(viewport, &transforms, tier), &mut loads);
+    }
+    loads
+}
+
+fn count<P: Primitive>(viewport: &Viewport, mut work: &[Work], loads: &mut [u32]) {
+    let mut bands = Bands::<P>::default();
+    let cost = |work: &Work| work.cluster.count as usize * P::most_bands(viewport, work);
+    while !work.is_empty() {
+        bands.fill(viewport, next_wave(&mut work, WAVE, cost), None);
+        loads.par_chunks_mut(viewport.tiles().width()).enumerate().for_each(|(band, loads)| {
+            let pixels = viewport.window.band(band);
+            for column in bands.band(band).flatten().flat_map(|primitive| primitive.columns(viewport, pixels)) {
+                loads[column] = loads[column].saturating_add(1);
+            }
+        });
+    }
+}
