@@ -5,6 +5,9 @@ mod ids;
 mod points;
 mod random;
 mod reference;
+#[cfg(feature = "formats")]
+mod released_scenes;
+mod released_workloads;
 mod same_bits;
 mod select;
 mod stream;

@@ -15,6 +15,7 @@ mod fitting;
 mod help;
 mod masks;
 mod points;
+mod released;
 mod streamed;
 mod support;
 mod surfaces;
