@@ -21,7 +21,12 @@ fn checksums_tell_frames_apart_and_not_back_ends() {
     assert_ne!(on_cpu.checksum, many.measure(&cpu(), Some(1)).unwrap().checksum);
 
     let Some(renderer) = gpu(Options::new()) else { return };
-    assert_eq!(few.measure(&renderer, Some(1)).unwrap().checksum, on_cpu.checksum);
+    let on_gpu = few.measure(&renderer, Some(1)).unwrap();
+    assert_eq!(on_gpu.checksum, on_cpu.checksum);
+    // SwiftShader cannot tell a fragment shader the number of its triangle, which the pipeline needs.
+    if on_gpu.device.contains("SwiftShader") {
+        return;
+    }
     let by_pipeline = few.measure_pipeline(Some(1)).unwrap().unwrap();
     assert!(by_pipeline.covered.abs_diff(on_cpu.covered) <= 20, "the pipeline covers {}", by_pipeline.covered);
 }
