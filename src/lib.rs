@@ -52,7 +52,7 @@ mod testing;
 
 pub use base::options::{Backend, Binner, Options};
 pub use base::profile::{Profile, StageTime};
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result, Setting};
 pub use gpu::DeviceInfo;
 #[cfg(feature = "formats")]
 pub use grid::{Grid, GridFormat, GridOptions, GridStyle, Reduce, Returns};

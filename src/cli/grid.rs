@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use tilerast::{Colormap, GridFormat, GridOptions, GridStyle, Reduce, Returns};
+use tilerast::{Colormap, ErrorKind, GridFormat, GridOptions, GridStyle, Reduce, Returns};
 
 use super::read_flags::ReadFlags;
 use super::{Common, Failure, Outcome, parse, point_job, print};
@@ -98,6 +98,14 @@ fn epsg_code(text: &str) -> Result<u32, String> {
     code.map_err(|_| "expected an EPSG code, such as EPSG:25832".into())
 }
 
+fn warnings_with_hint(grid: &tilerast::Grid) -> Vec<String> {
+    let mut warnings = grid.warnings().to_vec();
+    if let Some(about_noise) = warnings.last_mut().filter(|_| grid.noisy_cells() > 0) {
+        about_noise.push_str("; --drop-classes 7,18 leaves out the noise");
+    }
+    warnings
+}
+
 impl Grid {
     pub(super) fn run(&self, common: &Common) -> Outcome {
         let format = self.picture.applied_to(self.output.as_ref().map(GridFormat::of).transpose()?)?;
@@ -108,9 +116,12 @@ impl Grid {
         let mut raster = self.output.as_ref().map(|path| point_job::output(path, files.paths())).transpose()?;
         let others = files.paths().chain(self.output.as_deref());
         let mut ids = self.ids.as_ref().map(|path| point_job::output(path, others)).transpose()?;
-        let grid = tilerast::Grid::new(&files, &self.options())?;
+        let grid = tilerast::Grid::new(&files, &self.options()).map_err(|error| match error.kind() {
+            ErrorKind::Limit => Failure::Run(format!("{error}; use a larger --cell or smaller --bounds")),
+            _ => error.into(),
+        })?;
         drop(files);
-        print::warnings(grid.warnings());
+        print::warnings(warnings_with_hint(&grid));
 
         if let Some((output, format)) = raster.as_mut().zip(format) {
             grid.write(output, format)?;

@@ -6,6 +6,7 @@ mod completions;
 mod devices;
 mod engine_flags;
 mod grid;
+mod hint;
 mod info;
 mod interrupt;
 mod parse;
@@ -20,7 +21,7 @@ mod study;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use tilerast::Error;
+use tilerast::{Error, ErrorKind};
 
 /// An exact, tile-binned rasterizer for big meshes and point clouds: the same bits on any GPU or none.
 #[derive(Parser)]
@@ -87,9 +88,9 @@ type Outcome<T = ()> = Result<T, Failure>;
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        match error {
-            Error::Camera(_) | Error::Options(_) => Self::Usage(error.to_string()),
-            _ => Self::Run(error.to_string()),
+        match error.kind() {
+            ErrorKind::Camera | ErrorKind::Options => Self::Usage(hint::message(&error)),
+            _ => Self::Run(hint::message(&error)),
         }
     }
 }

@@ -46,8 +46,7 @@ impl Tile {
     fn allocate(&mut self, keeps_ids: bool) -> Result<()> {
         fn filled<T: Clone>(item: T, count: usize) -> Result<Vec<T>> {
             let mut items = Vec::new();
-            let advice = "the grid does not fit in memory; use a larger --cell or smaller --bounds";
-            items.try_reserve_exact(count).map_err(|_| Error::Limit(advice.into()))?;
+            items.try_reserve_exact(count).map_err(|_| Error::Limit("the grid does not fit in memory".into()))?;
             items.resize(count, item);
             Ok(items)
         }

@@ -42,11 +42,6 @@ pub(super) fn gather(
         (0, Some(_)) => warnings.push("the grid is empty: no point that counts lies inside the bounds".into()),
         _ => {}
     }
-    if let count @ 1.. = cells.suspect_count() {
-        warnings.push(format!(
-            "points marked as noise or withheld won {count} of the cells; --drop-classes 7,18 leaves out the noise"
-        ));
-    }
     Ok((lattice, cells))
 }
 

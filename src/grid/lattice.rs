@@ -119,8 +119,7 @@ impl Lattice {
         let [columns, rows, gigabytes] = [size.x, size.y, (8e-9 * size.element_product()).ceil()].map(short);
         Error::Limit(format!(
             "a cell of {:?} needs a grid of {qualifier}{columns} x {rows} cells ({gigabytes} GB), \
-             which is too large: the limit is {MOST_CELLS} cells and {LONGEST_SIDE} on a side; \
-             use a larger --cell or smaller --bounds",
+             which is too large: the limit is {MOST_CELLS} cells and {LONGEST_SIDE} on a side",
             self.cell_size
         ))
     }

@@ -46,6 +46,7 @@ pub struct Grid {
     cells: Cells,
     reduce: Reduce,
     crs: Option<Crs>,
+    noisy_cells: usize,
     warnings: Vec<String>,
 }
 
@@ -54,7 +55,8 @@ impl Grid {
     ///
     /// # Errors
     /// If a file is damaged, the files are in different coordinate systems, the options make no sense or leave no
-    /// point, or the grid would have more than 2³¹ cells.
+    /// point, or the grid would have more than 2³¹ cells. Every [`ErrorKind::Limit`](crate::ErrorKind::Limit) from here
+    /// calls for larger cells or smaller bounds.
     pub fn new(files: &PointFiles, options: &GridOptions) -> Result<Self> {
         options.check()?;
         let mut warnings = Vec::new();
@@ -65,10 +67,14 @@ impl Grid {
             ));
         }
         let (lattice, mut cells) = gather::gather(files, options, &mut warnings)?;
+        let noisy_cells = cells.suspect_count() as usize;
+        if noisy_cells > 0 {
+            warnings.push(format!("points marked as noise or withheld won {noisy_cells} of the cells"));
+        }
         if options.fill > 0 {
             fill::fill_holes(&mut cells, options.fill)?;
         }
-        Ok(Self { lattice, cells, reduce: options.reduce, crs, warnings })
+        Ok(Self { lattice, cells, reduce: options.reduce, crs, noisy_cells, warnings })
     }
 
     /// The number of columns.
@@ -106,6 +112,12 @@ impl Grid {
     /// How many cells are not empty.
     pub fn filled(&self) -> usize {
         rayon::iter::ParallelIterator::count(self.cells.values())
+    }
+
+    /// How many cells were won by a point that is marked as noise or withheld. If any were, the last of the
+    /// [warnings](Self::warnings) says so.
+    pub fn noisy_cells(&self) -> usize {
+        self.noisy_cells
     }
 
     /// What a user should know about the result, such as that noise won some cells.

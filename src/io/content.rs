@@ -8,7 +8,7 @@ use super::format::Format;
 use super::model::{Model, Warnings};
 use super::ply::header::Header;
 use super::points::{Crs, PointFile};
-use super::{Parsed, ReadOptions, gltf, input, obj, off, ply, scene_file, stl};
+use super::{Cause, ReadOptions, gltf, input, obj, off, ply, scene_file, stl};
 use crate::error::{Error, Result};
 use crate::scene::camera::CameraBuilder;
 use crate::scene::{Geometry, Light, PointRule};
@@ -125,8 +125,8 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads a file for a scene file. The caller's choice of a value field goes before the scene's.
-    pub fn include(&mut self, path: &Path, value: Option<&str>) -> Parsed<Rc<Content>> {
-        let real_path = path.canonicalize().map_err(|cause| Error::file(path, cause).to_string())?;
+    pub fn include(&mut self, path: &Path, value: Option<&str>) -> Result<Rc<Content>> {
+        let real_path = path.canonicalize().map_err(|cause| Error::file(path, cause))?;
         let outer_value = self.options.value.clone();
         let key = (real_path, outer_value.clone().or(value.map(Into::into)));
         if let Some(content) = self.included.get(&key) {
@@ -135,7 +135,7 @@ impl<'a> Reader<'a> {
         self.options.value.clone_from(&key.1);
         let content = self.read(path);
         self.options.value = outer_value;
-        let content = Rc::new(content.map_err(|error| error.to_string())?);
+        let content = Rc::new(content?);
         if content.model.is_empty() {
             Warnings { path, messages: self.warnings }.add(super::model::EMPTY);
         }
@@ -165,11 +165,11 @@ impl<'a> Reader<'a> {
         let warnings = &mut Warnings { path, messages: self.warnings };
         let model = match format {
             _ if bytes.trim_ascii().is_empty() => Ok(Model::default()),
-            Format::Obj => obj::read(path, bytes, warnings),
-            Format::Stl => stl::read(bytes, warnings),
-            Format::Off => off::read(bytes, warnings),
+            Format::Obj => obj::read(path, bytes, warnings).map_err(Cause::from),
+            Format::Stl => stl::read(bytes, warnings).map_err(Cause::from),
+            Format::Off => off::read(bytes, warnings).map_err(Cause::from),
             Format::Gltf => gltf::read(path, bytes, warnings),
-            _ => ply::mesh::read(path, &Header::read(path)?, bytes, warnings),
+            _ => ply::mesh::read(path, &Header::read(path)?, bytes, warnings).map_err(Cause::from),
         };
         let mut content = Content { model: model.map_err(|cause| Error::file(path, cause))?, ..Content::default() };
         if content.model.geometries.iter().any(|geometry| matches!(geometry, Geometry::Cloud(_))) {

@@ -11,7 +11,7 @@ pub(crate) fn open(path: &Path) -> io::Result<(File, u64)> {
     let metadata = path.metadata()?;
     match metadata.file_type() {
         kind if kind.is_file() => Ok((File::open(path)?, metadata.len())),
-        kind if kind.is_dir() => Err(io::Error::other("this is a folder, not a file")),
+        kind if kind.is_dir() => Err(io::Error::new(io::ErrorKind::IsADirectory, "this is a folder, not a file")),
         _ => Err(io::Error::other("this is not a regular file (pipes and devices are not read)")),
     }
 }

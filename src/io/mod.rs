@@ -4,6 +4,7 @@
 //! reads calibrated cameras. Whatever is written goes through an [`Output`], and appears whole or not at all.
 
 mod cameras;
+mod cause;
 mod content;
 pub(crate) mod format;
 mod gltf;
@@ -25,12 +26,10 @@ mod temporary;
 mod text;
 
 pub use cameras::{CameraOptions, read_cameras};
+pub(crate) use cause::{Cause, Parsed};
 pub use content::is_point_file;
 pub use info::{Info, info};
 pub use load::{Loaded, load};
 pub use output::Output;
 pub use points::{DecimalMark, PointFiles, PointFormat, ReadOptions, SelectSummary};
 pub use raster::ImageKind;
-
-/// The result of a parser. The error is the cause alone, with its line or byte: the caller adds the file's name.
-pub(crate) type Parsed<T> = std::result::Result<T, String>;

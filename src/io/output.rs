@@ -1,11 +1,12 @@
 //! Files that appear whole or not at all.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use super::Cause;
 use super::temporary::{self, Temporary};
 use crate::error::{Error, Result};
 
@@ -63,7 +64,7 @@ impl Output {
     }
 
     /// Makes what `write` writes the content.
-    pub(crate) fn write_with<E: std::fmt::Display>(
+    pub(crate) fn write_with<E: Into<Box<dyn std::error::Error>>>(
         &mut self,
         write: impl FnOnce(&mut BufWriter<File>) -> Result<(), E>,
     ) -> Result<()> {
@@ -80,8 +81,8 @@ impl Output {
     }
 
     /// The error for a failure to write this output.
-    pub(crate) fn failed(&self, cause: impl std::fmt::Display) -> Error {
-        cannot_write(&self.path, cause)
+    pub(crate) fn failed(&self, cause: impl Into<Box<dyn std::error::Error>>) -> Error {
+        cannot_write(&self.path, Cause::of_encoder(&*cause.into()))
     }
 
     /// Puts the content in its place.
@@ -122,10 +123,12 @@ impl Output {
 fn file_to_replace(path: &Path) -> io::Result<Option<PathBuf>> {
     let mut target = path.to_owned();
     match path.metadata() {
-        Ok(found) if found.is_dir() => return Err(io::Error::other("it is a folder")),
+        Ok(found) if found.is_dir() => return Err(io::Error::new(ErrorKind::IsADirectory, "it is a folder")),
         Ok(found) if !found.is_file() => return Ok(None),
-        Ok(found) if found.permissions().readonly() => return Err(io::Error::other("it is read-only")),
-        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+        Ok(found) if found.permissions().readonly() => {
+            return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
+        }
+        Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
         _ => {}
     }
     // The links end, or `metadata` would have failed above.
@@ -138,7 +141,7 @@ fn file_to_replace(path: &Path) -> io::Result<Option<PathBuf>> {
     }
     match folder_of(&target) {
         folder if folder.is_dir() => Ok(Some(target)),
-        folder => Err(io::Error::other(format!("the folder {} does not exist", folder.display()))),
+        folder => Err(io::Error::new(ErrorKind::NotFound, format!("the folder {} does not exist", folder.display()))),
     }
 }
 
@@ -150,6 +153,6 @@ fn pour(content: &Path, stream: &Path) -> io::Result<()> {
     io::copy(&mut File::open(content)?, &mut OpenOptions::new().append(true).open(stream)?).map(drop)
 }
 
-fn cannot_write(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::file(path, format_args!("cannot write: {cause}"))
+fn cannot_write(path: &Path, cause: impl Into<Cause>) -> Error {
+    Error::file(path, cause.into().within("cannot write"))
 }

@@ -160,13 +160,13 @@ impl Output {
 
     fn encoding(&self, kind: ImageKind, [width, height]: [u32; 2], pixel_count: usize) -> Result<Encoding> {
         if pixel_count == 0 || u64::from(width) * u64::from(height) != pixel_count as u64 {
-            return Err(self.failed(format_args!("{pixel_count} pixels do not make an image of {width}x{height}")));
+            return Err(self.failed(format!("{pixel_count} pixels do not make an image of {width}x{height}")));
         }
         kind.encoding(self.path())
     }
 }
 
-/// Each encoder has its own error, and only the message is kept.
+/// Each encoder has its own error.
 type Encoded = std::result::Result<(), Box<dyn std::error::Error>>;
 
 fn write_npy<T: npy::Element>(file: &mut impl Write, size: [u32; 2], samples: &[T]) -> Encoded {
@@ -234,4 +234,28 @@ fn write_exr(file: &mut (impl Write + Seek), size: [u32; 2], names: &[&str], sam
     let image = Image::from_encoded_channels(size, encoding, AnyChannels::sort(channels.collect()));
     // In parallel, `exr` would start a thread pool of its own for every image.
     Ok(image.write().non_parallel().to_buffered(file)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Cursor;
+
+    use super::*;
+    use crate::error::ErrorKind;
+    use crate::io::Cause;
+
+    #[test]
+    fn every_encoder_passes_on_the_error_of_a_full_disk() {
+        let full = || Cursor::new([0_u8; 4]);
+        let failures = [
+            write_npy(&mut full(), [1, 1], &[0_u8]),
+            write_png(png::Encoder::new(full(), 1, 1), png::ColorType::Rgb, &[0; 3]),
+            write_jpeg(&mut full(), [1, 1], &[0; 3]),
+            write_tiff::<colortype::RGB8>(&mut full(), [1, 1], &[0; 3]),
+            write_exr(&mut full(), [1, 1], &["Z"], &[0.0]),
+        ];
+        for failure in failures.map(Result::unwrap_err) {
+            assert_eq!(Error::file("a", Cause::of_encoder(&*failure)).kind(), ErrorKind::Io, "{failure:?}");
+        }
+    }
 }

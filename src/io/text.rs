@@ -125,7 +125,8 @@ impl<R: Read> TextReader<R> {
                 }
                 None if self.pending.len() > MAX_LINE_BYTES => {
                     let line = self.next_line;
-                    return Err(io::Error::other(format!("line {line} is over the limit of {MAX_LINE_BYTES} bytes")));
+                    let message = format!("line {line} is over the limit of {MAX_LINE_BYTES} bytes");
+                    return Err(io::Error::new(io::ErrorKind::InvalidData, message));
                 }
                 None => {}
             }

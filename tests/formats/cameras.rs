@@ -91,7 +91,7 @@ fn distortion_is_refused_unless_it_is_to_be_ignored() {
     let mut fisheye = intrinsics();
     fisheye["camera_model"] = json!("OPENCV_FISHEYE");
     for (path, model) in [(colmap, "OPENCV"), (folder.write("a.json", transforms(fisheye)), "OPENCV_FISHEYE")] {
-        assert_says(&refusal(&path), &[model, "undistort", "--ignore-distortion"]);
+        assert_says(&refusal(&path), &[model, "undistort"]);
         assert_eq!(io::read_cameras(path, &CameraOptions::new().ignore_distortion()).unwrap()[0].1, expected());
     }
 }
@@ -115,6 +115,6 @@ fn faults_are_reported() {
     let refusal_of = |json: &str| refusal(folder.write("a.json", json));
     assert_says(&refusal_of("{\"frames\": []}"), &["empty"]);
     assert_says(&refusal_of(&transforms(json!({}))), &["frame 0", "camera_angle_x"]);
-    assert_says(&refusal_of(&transforms(json!({"fl_x": 50}))), &["--size"]);
+    assert_says(&refusal_of(&transforms(json!({"fl_x": 50}))), &["no `w` and `h`"]);
     assert_says(&refusal_of(&transforms(intrinsics()).replace("[1,0,0,1]", "[0,0,0,1]")), &["`r_0`", "pose"]);
 }

@@ -5,6 +5,7 @@
 mod cameras;
 mod damage;
 mod drawn;
+mod errors;
 mod gltf;
 mod inputs;
 #[path = "../common/damage.rs"]

@@ -73,7 +73,7 @@ fn raw_records_have_the_type_that_is_given() {
     let folder = Folder::new();
     let floats = folder.file("floats.bin", by_row().flat_map(f32::to_le_bytes).collect::<Vec<_>>());
     assert_eq!(dump_with(&floats, &ReadOptions::new().value_type(ValueType::F32)).unwrap(), TABLE);
-    assert_refused(dump(&floats), &["--value-type"]);
+    assert_refused(dump(&floats), &["look like floats"]);
     let ones = folder.file("ones.bin", [[0; 4], [0; 4], [0; 4], [0xff; 4]].concat());
     assert_eq!(column(&ones, "value"), [f64::from(u32::MAX)]);
     assert!(dump_with(&ones, &ReadOptions::new().value_type(ValueType::I32)).unwrap().ends_with(",-1\n"));

@@ -76,3 +76,23 @@ fn a_screen_rectangle_takes_the_points_that_render_shows_there() {
         assert_eq!(integers(&folder, "taken.npy"), [id]);
     }
 }
+
+#[test]
+fn the_command_names_the_flag_that_would_help() {
+    let folder = with_points();
+    folder.file("names.csv", "a,b,c\n1,2,3\n");
+    folder.file("commas.txt", "1,234\t2,345\t3,456\n");
+    folder.file("floats.bin", [1.5_f32; 4].map(f32::to_le_bytes).concat());
+    folder.file("scene.toml", "version = 1\n[[objects]]\nfile = \"names.csv\"\n");
+    for (line, flag) in [
+        ("info names.csv", "--columns"),
+        ("info scene.toml", "--columns"),
+        ("render names.csv commas.txt --each --backend cpu", "--decimal"),
+        ("info floats.bin", "--value-type"),
+        ("grid in.csv --cell 1e-7 -o out.npy", "larger --cell"),
+        ("grid in.csv --cell 0.1 --reduce min -o out.npy", "won 1 of the cells; --drop-classes 7,18"),
+    ] {
+        let (_, _, notes) = run(&folder, line);
+        assert!(notes.contains(flag), "{line}: {notes}");
+    }
+}

@@ -54,12 +54,12 @@ fn encodings_do_not_matter() {
 #[test]
 fn doubtful_files_are_refused_with_the_cause() {
     for (form, words) in [
-        ("1,234\t2,345\t3,456\n", &["1,234", "--decimal"][..]),
-        ("x;y;z\n1,5;2,5;3,5\n1.234;2,5;3,5\n", &["line 3", "1.234", "--decimal"]),
+        ("1,234\t2,345\t3,456\n", &["1,234", "decimals or thousands"][..]),
+        ("x;y;z\n1,5;2,5;3,5\n1.234;2,5;3,5\n", &["line 3", "1.234", "decimal mark"]),
         ("x,y,z\n1,5,2,5,3,5\n4,5,5,5,6,5\n", &["line 1", "decimal"]),
-        ("a,b,c\n1,2,3\n", &["line 1", "--columns"]),
-        ("1,50.5,60.5,7\n2,51.5,61.5,7\n3,52.5,60.1,7\n", &["--columns"]),
-        ("P1 50.5 60.5 7\nP2 51.5 61.5 7\n", &["--columns"]),
+        ("a,b,c\n1,2,3\n", &["line 1", "x, y and z"]),
+        ("1,50.5,60.5,7\n2,51.5,61.5,7\n3,52.5,60.1,7\n", &["first column"]),
+        ("P1 50.5 60.5 7\nP2 51.5 61.5 7\n", &["first column"]),
         ("1 2 3\n4 5\n6 7 8\n", &["line 2", "cut short"]),
         ("1 2\n4 5 6\n6 7 8\n", &["line 1", "cut short"]),
         ("1 2 3\n4 5 6 7\n6 7 8\n", &["line 2", "more columns"]),

@@ -8,8 +8,8 @@ use std::path::Path;
 
 use glam::DAffine3;
 
-use super::{Parsed, format, text};
-use crate::error::{Error, Result};
+use super::{Cause, format, text};
+use crate::error::{Error, Result, Setting};
 use crate::scene::camera::{Camera, CameraBuilder};
 
 /// Settings for [`read_cameras`].
@@ -74,7 +74,7 @@ pub fn read_cameras(path: impl AsRef<Path>, options: &CameraOptions) -> Result<V
     }
     let named = names(&views).into_iter().zip(&views).map(|(name, view)| match view.camera(options) {
         Ok(camera) => Ok((name, camera)),
-        Err(cause) => Err(Error::file(path, format_args!("camera {}: {cause}", text::quote(name.as_bytes())))),
+        Err(cause) => Err(Error::file(path, cause.within(format_args!("camera {}", text::quote(name.as_bytes()))))),
     });
     named.collect()
 }
@@ -97,12 +97,11 @@ fn read_views(path: &Path, options: &CameraOptions) -> Result<Vec<View>> {
 }
 
 impl View {
-    fn camera(&self, options: &CameraOptions) -> Parsed<CameraBuilder> {
+    fn camera(&self, options: &CameraOptions) -> Result<CameraBuilder, Cause> {
         let Lens { size: own_size, focal, centre, is_orthographic, distortion } = &self.lens;
         if let Some(distortion) = distortion.as_ref().filter(|_| !options.ignores_distortion) {
-            return Err(format!(
-                "it has lens distortion ({distortion}): undistort the images first, or pass --ignore-distortion"
-            ));
+            let message = format!("it has lens distortion ({distortion}): undistort the images first");
+            return Err(Cause::settled_by(Setting::IgnoreDistortion, message));
         }
         let size = options.size.unwrap_or(*own_size);
         let scaled =
@@ -115,7 +114,8 @@ impl View {
         };
         let camera = self.near.into_iter().fold(camera, CameraBuilder::near);
         let camera = self.far.into_iter().fold(camera, CameraBuilder::far);
-        camera.build().map(|_| camera).map_err(|error| error.to_string())
+        camera.build()?;
+        Ok(camera)
     }
 }
 

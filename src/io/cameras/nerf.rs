@@ -7,8 +7,8 @@ use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
 
 use super::{CameraOptions, Lens, View, describe_distortion, rows};
-use crate::error::{Error, Result};
-use crate::io::{Output, Parsed, input, text};
+use crate::error::{Error, Result, Setting};
+use crate::io::{Cause, Output, Parsed, input, text};
 use crate::scene::affine_from_rows;
 use crate::scene::camera::Camera;
 
@@ -29,11 +29,11 @@ struct File {
 struct Frame<'a>([&'a Keys; 2]);
 
 pub(super) fn read(path: &Path, options: &CameraOptions) -> Result<Vec<View>> {
-    let read = || -> Parsed<Vec<View>> {
-        let json = text::decode(input::read(path).map_err(|cause| cause.to_string())?);
+    let read = || -> Result<Vec<View>, Cause> {
+        let json = text::decode(input::read(path)?);
         let file: File = text::parse_json(&text::to_str(&json))?;
         let view = |(index, own)| {
-            Frame([own, &file.shared]).view(path, options).map_err(|cause| format!("frame {index}: {cause}"))
+            Frame([own, &file.shared]).view(path, options).map_err(|cause| cause.within(format_args!("frame {index}")))
         };
         file.frames.iter().enumerate().map(view).collect()
     };
@@ -46,7 +46,7 @@ impl<'a> Frame<'a> {
         value.map(T::deserialize).transpose().map_err(|cause| format!("`{key}`: {cause}"))
     }
 
-    fn view(&self, path: &Path, options: &CameraOptions) -> Parsed<View> {
+    fn view(&self, path: &Path, options: &CameraOptions) -> Result<View, Cause> {
         let image: &str = self.get("file_path")?.unwrap_or_default();
         let camera_to_world = match self.get::<Vec<[f64; 4]>>("transform_matrix")?.as_deref() {
             Some(&[x, y, z] | &[x, y, z, _]) => affine_from_rows([x, y, z]) * flip_axes(),
@@ -66,15 +66,18 @@ impl<'a> Frame<'a> {
         })
     }
 
-    fn lens(&self, size: Option<[u32; 2]>) -> Parsed<Lens> {
+    fn lens(&self, size: Option<[u32; 2]>) -> Result<Lens, Cause> {
         let (fx, fy, cx, cy) = (self.get("fl_x")?, self.get("fl_y")?, self.get("cx")?, self.get("cy")?);
         let size = match size {
             Some(size) => size,
             // An angle suits any size, and pixels do not.
-            None if fx.or(fy).or(cx).or(cy).is_none() => {
-                Camera::builder().unplaced().map_err(|error| error.to_string())?.size()
+            None if fx.or(fy).or(cx).or(cy).is_none() => Camera::builder().unplaced()?.size(),
+            None => {
+                return Err(Cause::settled_by(
+                    Setting::CameraSize,
+                    "it has no `w` and `h`, and its image is not there",
+                ));
             }
-            None => return Err("it has no `w` and `h`, and its image is not there: give the size with --size".into()),
         };
         let [width, height] = size.map(f64::from);
         let from_angle =
@@ -88,7 +91,7 @@ impl<'a> Frame<'a> {
         let is_fisheye = self.get("is_fisheye")?.unwrap_or(false);
         let model = self.get("camera_model")?.unwrap_or(if is_fisheye { "OPENCV_FISHEYE" } else { "OPENCV" });
         if model.contains("EQUIRECTANGULAR") || model.contains("STEREO") || model.starts_with("VR180") {
-            return Err(format!("the panoramic camera model {} is not supported", text::quote(model.as_bytes())));
+            return Err(format!("the panoramic camera model {} is not supported", text::quote(model.as_bytes())).into());
         }
         let mut coefficients: Vec<f64> = self.get("distortion_params")?.unwrap_or_default();
         for key in ["k1", "k2", "k3", "k4", "p1", "p2"] {

@@ -9,8 +9,8 @@ use base64::engine::{DecodePaddingMode, Engine, GeneralPurpose, GeneralPurposeCo
 use percent_encoding::percent_decode_str;
 
 use super::schema::{Root, View, item};
-use crate::io::Parsed;
 use crate::io::mesh::reference;
+use crate::io::{Cause, Parsed};
 
 /// Accessors can share data or have none, so a small file could ask for any amount of memory. This many vertices and
 /// indices are read in any case, and `ELEMENTS_PER_BYTE` more for each byte of the buffers.
@@ -28,13 +28,15 @@ pub(super) struct Buffers<'a> {
 
 impl<'a> Buffers<'a> {
     /// `binary` is the binary chunk of a GLB file.
-    pub fn read(path: &Path, root: &'a Root, binary: Option<&'a [u8]>) -> Parsed<Self> {
+    pub fn read(path: &Path, root: &'a Root, binary: Option<&'a [u8]>) -> Result<Self, Cause> {
         let (mut slots, mut contents, mut slot_of_uri) = (Vec::new(), Vec::new(), HashMap::new());
         for (index, buffer) in root.buffers.iter().enumerate() {
             let slot = *slot_of_uri.entry(&buffer.uri).or_insert(contents.len());
             if slot == contents.len() {
                 contents.push(match &buffer.uri {
-                    Some(uri) => read_uri(path, uri).map_err(|cause| format!("buffer {index}: {cause}"))?.into(),
+                    Some(uri) => {
+                        read_uri(path, uri).map_err(|cause| cause.within(format_args!("buffer {index}")))?.into()
+                    }
                     None => binary.unwrap_or_default().into(),
                 });
             }
@@ -76,7 +78,7 @@ pub(super) fn file_of_uri(path: &Path, uri: &str) -> Option<PathBuf> {
 }
 
 /// The data that a URI holds, or the file beside `path` that it names.
-pub(super) fn read_uri(path: &Path, uri: &str) -> Parsed<Vec<u8>> {
+pub(super) fn read_uri(path: &Path, uri: &str) -> Result<Vec<u8>, Cause> {
     const BASE64: GeneralPurpose = GeneralPurpose::new(
         &base64::alphabet::STANDARD,
         GeneralPurposeConfig::new()
@@ -85,7 +87,7 @@ pub(super) fn read_uri(path: &Path, uri: &str) -> Parsed<Vec<u8>> {
     );
     match uri.strip_prefix("data:").and_then(|rest| rest.split_once(',')) {
         Some((kind, data)) if kind.ends_with("base64") => {
-            BASE64.decode(data).map_err(|cause| format!("the embedded data is not base64: {cause}"))
+            BASE64.decode(data).map_err(|cause| format!("the embedded data is not base64: {cause}").into())
         }
         Some((_, data)) => Ok(percent_decode_str(data).collect()),
         // Not every exporter escapes a `%` in a file's name.

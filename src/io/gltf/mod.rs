@@ -15,7 +15,7 @@ use serde_json::Value;
 use self::buffers::{Buffers, file_of_uri};
 use self::schema::{Preamble, Root};
 use super::model::{Model, Warnings};
-use super::{Parsed, text};
+use super::{Cause, Parsed, text};
 
 /// The extensions that a file may require. The last two only concern lighting, which is not taken from models.
 const EXTENSIONS: [&str; 7] = [
@@ -28,7 +28,7 @@ const EXTENSIONS: [&str; 7] = [
     "KHR_materials_unlit",
 ];
 
-pub(super) fn read(path: &Path, bytes: Vec<u8>, warnings: &mut Warnings) -> Parsed<Model> {
+pub(super) fn read(path: &Path, bytes: Vec<u8>, warnings: &mut Warnings) -> Result<Model, Cause> {
     let is_glb = bytes.starts_with(b"glTF");
     let bytes = if is_glb { bytes } else { text::decode(bytes) };
     let (json, binary) = if is_glb { split_glb(&bytes)? } else { (&bytes[..], None) };

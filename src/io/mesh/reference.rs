@@ -1,8 +1,9 @@
 //! Finding the files that a model names.
 
+use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use crate::io::{Parsed, input, text};
+use crate::io::{Cause, Parsed, input, text};
 
 /// The regular file that the file at `referrer` means by `name`.
 ///
@@ -25,8 +26,9 @@ pub(in crate::io) fn find(referrer: &Path, name: &str) -> Parsed<PathBuf> {
 }
 
 /// The content of the file that [`find`] finds.
-pub(in crate::io) fn read(referrer: &Path, name: &str) -> Parsed<Vec<u8>> {
-    input::read(&find(referrer, name)?).map_err(|cause| format!("{}: {cause}", text::quote(name.as_bytes())))
+pub(in crate::io) fn read(referrer: &Path, name: &str) -> Result<Vec<u8>, Cause> {
+    let path = find(referrer, name).map_err(|message| io::Error::new(io::ErrorKind::NotFound, message))?;
+    input::read(&path).map_err(|error| Cause::from(error).within(text::quote(name.as_bytes())))
 }
 
 fn in_any_case(folder: &Path, name: &Path) -> Option<PathBuf> {

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbaImage};
 
-use crate::io::Parsed;
 use crate::io::model::Warnings;
+use crate::io::{Cause, Parsed};
 use crate::scene::{Texture, Wrap};
 
 /// The alpha below which a mask has a hole, where the file does not say.
@@ -32,6 +32,12 @@ pub(in crate::io) enum Failure {
 impl From<String> for Failure {
     fn from(cause: String) -> Self {
         Self::Unusable(cause)
+    }
+}
+
+impl From<Cause> for Failure {
+    fn from(cause: Cause) -> Self {
+        Self::Unusable(cause.message)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::error::{Error, Result};
-use crate::io::{Parsed, input, text};
+use crate::io::{Cause, Parsed, input, text};
 
 const MAX_HEADER_BYTES: u64 = 1 << 20;
 
@@ -61,9 +61,9 @@ pub(crate) enum Scalar {
 impl Header {
     /// Reads a file's header, and checks that the file is long enough for its counts: they are safe to allocate by.
     pub fn read(path: &Path) -> Result<Self> {
-        let read = || -> Parsed<Self> {
-            let (_, length) = input::open(path).map_err(|cause| cause.to_string())?;
-            let start = input::read_start(path, MAX_HEADER_BYTES).map_err(|cause| cause.to_string())?;
+        let read = || -> Result<Self, Cause> {
+            let (_, length) = input::open(path)?;
+            let start = input::read_start(path, MAX_HEADER_BYTES)?;
             let header = Self::parse(&if text::is_utf16(&start) { text::decode(start) } else { start })?;
             header.check_counts(length.saturating_sub(header.byte_count as u64))?;
             Ok(header)

@@ -4,19 +4,25 @@ use std::path::Path;
 
 use super::field::{Field, Scalar};
 use super::source::{Packed, Table, read_at};
-use crate::io::Parsed;
+use crate::error::Setting;
+use crate::io::Cause;
 use crate::scene::{Point, ValueType};
 
 const RECORD_SIZE: usize = size_of::<Point>();
 
-pub(super) fn open(path: &Path, file_size: u64, value_type: Option<ValueType>) -> Parsed<Table> {
+pub(super) fn open(path: &Path, file_size: u64, value_type: Option<ValueType>) -> Result<Table, Cause> {
     let count = file_size / RECORD_SIZE as u64;
     if !file_size.is_multiple_of(RECORD_SIZE as u64) {
-        return Err(format!("the file is cut short or not of {RECORD_SIZE}-byte records: it has {file_size} bytes"));
+        return Err(
+            format!("the file is cut short or not of {RECORD_SIZE}-byte records: it has {file_size} bytes").into()
+        );
     }
     let value = match value_type {
         None if values_look_like_floats(path, count)? => {
-            return Err("the values look like floats; say which they are with --value-type f32 or u32".into());
+            return Err(Cause::settled_by(
+                Setting::ValueType,
+                "the values look like floats, and their type is not given",
+            ));
         }
         None | Some(ValueType::U32) => Scalar::U32,
         Some(ValueType::I32) => Scalar::I32,
@@ -28,7 +34,7 @@ pub(super) fn open(path: &Path, file_size: u64, value_type: Option<ValueType>) -
 }
 
 /// Floats of everyday size take up a small part of all bit patterns, which integers hardly ever keep to.
-fn values_look_like_floats(path: &Path, count: u64) -> Parsed<bool> {
+fn values_look_like_floats(path: &Path, count: u64) -> Result<bool, Cause> {
     const SAMPLE: u64 = 1024;
     let mut records = vec![[[0; 4]; 4]; count.min(SAMPLE) as usize];
     read_at(path, 0, records.as_flattened_mut().as_flattened_mut())?;

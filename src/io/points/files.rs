@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{Crs, PointFile, ReadOptions};
-use crate::error::{Error, Result};
-use crate::io::format;
+use crate::error::{Error, Result, Setting};
+use crate::io::{Cause, format};
 
 /// In a folder, files with these extensions are point clouds.
 const SURE_EXTENSIONS: [&str; 6] = ["las", "laz", "pcd", "ply", "xyz", "pts"];
@@ -38,7 +38,8 @@ impl PointFiles {
     }
 
     fn add_folder(&mut self, folder: &Path, options: &ReadOptions) -> Result<()> {
-        let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let entries: std::io::Result<_> =
+            folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
         let mut paths: Vec<PathBuf> = entries.map_err(|cause| Error::file(folder, cause))?;
         paths.retain(|path| {
             !path.is_dir() && !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b".")
@@ -109,10 +110,8 @@ impl PointFiles {
             // What cannot be understood may be put right.
             (Some(label), _) if crs.geo_keys().is_none() => return Ok(Some(label)),
             (Some(label), _) if !label.is_same(crs) => {
-                return Err(first.error(format_args!(
-                    "its coordinate system is {crs}; --crs {label} only labels files without one, and transforms \
-                     nothing"
-                )));
+                let message = format!("its coordinate system is {crs}, and not {label}");
+                return Err(first.error(Cause::settled_by(Setting::Epsg, message)));
             }
             (None, Some(bare)) => {
                 warnings.push(format!(

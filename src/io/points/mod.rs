@@ -26,9 +26,9 @@ pub(crate) mod write;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::io::Parsed;
 use crate::io::format::Format;
 use crate::io::ply::header::Header as PlyHeader;
+use crate::io::{Cause, Parsed};
 use crate::scene::Bounds;
 pub(crate) use batch::{Batch, is_usable};
 pub(crate) use crs::{Crs, EncodedKeys};
@@ -71,7 +71,7 @@ impl PointFile {
                 Err("this is a model or a scene; a point cloud is LAS, LAZ, PCD, PLY, NPY, BIN or text".into())
             }
         };
-        table.and_then(|table| Self::new(path, table, options)).map_err(|cause| Error::file(path, cause))
+        table.and_then(|table| Ok(Self::new(path, table, options)?)).map_err(|cause| Error::file(path, cause))
     }
 
     fn new(path: &Path, table: Table, options: &ReadOptions) -> Parsed<Self> {
@@ -131,10 +131,10 @@ impl PointFile {
 
     /// What is odd about a file that can be read all the same.
     pub fn warning(&self) -> Option<String> {
-        self.table.oddity.as_ref().map(|oddity| self.error(oddity).to_string())
+        self.table.oddity.as_ref().map(|oddity| self.error(oddity.as_str()).to_string())
     }
 
-    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
+    pub fn error(&self, cause: impl Into<Cause>) -> Error {
         Error::file(&self.path, cause)
     }
 }

@@ -4,14 +4,15 @@ use std::path::Path;
 
 use super::field::{Field, Scalar};
 use super::source::{Block, Blocks, Packed, Source, Table, interleave, read_at, runs};
-use crate::io::{Parsed, input, text};
+use crate::error::Setting;
+use crate::io::{Cause, Parsed, input, text};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 const LONGEST_HEADER: u64 = 1 << 16;
 const NAMES: [&str; 4] = ["x", "y", "z", "value"];
 
-pub(super) fn open(path: &Path, file_size: u64, columns: Option<&[String]>) -> Parsed<Table> {
-    let start = input::read_start(path, LONGEST_HEADER).map_err(|error| error.to_string())?;
+pub(super) fn open(path: &Path, file_size: u64, columns: Option<&[String]>) -> Result<Table, Cause> {
+    let start = input::read_start(path, LONGEST_HEADER)?;
     let (header, data_start) = split_header(&start)?;
     let (scalar, big_endian) = element_type(entry(&header, "descr")?)?;
     let shape = entry(&header, "shape")?.split_inclusive(')').next().unwrap_or_default();
@@ -20,12 +21,16 @@ pub(super) fn open(path: &Path, file_size: u64, columns: Option<&[String]>) -> P
     let (count, names) = match (&lengths[..], columns) {
         (&[count, width], Some(names)) if width == names.len() as u64 && width > 0 => (count, names.to_vec()),
         (&[_, width], Some(names)) => {
-            return Err(format!("--columns names {} columns, and the array has {width}", names.len()));
+            let message = format!("{} columns are named, and the array has {width}", names.len());
+            return Err(Cause::settled_by(Setting::Columns, message));
         }
         (&[count, width @ (3 | 4)], None) => (count, NAMES[..width as usize].iter().map(|&name| name.into()).collect()),
         _ => {
             let shape = text::quote(shape.as_bytes());
-            return Err(format!("the array's shape is {shape}; points need (n, 3) or (n, 4), or --columns for more"));
+            let message =
+                format!("the array's shape is {shape}; points need (n, 3) or (n, 4), or names for more columns");
+            let is_wide_table = matches!(lengths[..], [_, width] if width > 4);
+            return Err(if is_wide_table { Cause::settled_by(Setting::Columns, message) } else { message.into() });
         }
     };
     let (width, size) = (names.len(), scalar.size());
@@ -81,7 +86,7 @@ struct ByColumn {
 }
 
 impl Source for ByColumn {
-    fn blocks<'a>(&'a self, path: &'a Path, _wanted: &'a [&'a Field]) -> Parsed<Blocks<'a>> {
+    fn blocks<'a>(&'a self, path: &'a Path, _wanted: &'a [&'a Field]) -> Result<Blocks<'a>, Cause> {
         let &Self { start, count, width, size } = self;
         Ok(Box::new(runs(count, width * size).map(move |(first, length)| {
             Ok(Block::new(length * width * size, move |records| {

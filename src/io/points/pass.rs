@@ -9,7 +9,7 @@ use super::PointFile;
 use super::field::{Field, Records};
 use super::source::{Block, Blocks, cut_short};
 use crate::error::Result;
-use crate::io::Parsed;
+use crate::io::Cause;
 
 /// Blocks are decoded in waves, one wave while the one before is consumed. This bounds the records of a wave.
 const WAVE_BYTES: usize = 48 << 20;
@@ -19,7 +19,7 @@ const BLOCKS_PER_THREAD: usize = 6;
 /// A decoded block. Slots are used over and over, so that a pass soon stops allocating.
 struct Slot<T> {
     item: T,
-    count: Parsed<usize>,
+    count: Result<usize, Cause>,
 }
 
 impl PointFile {
@@ -36,7 +36,7 @@ impl PointFile {
         let mut blocks = self.table.source.blocks(&self.path, wanted).map_err(|cause| self.error(cause))?;
         let spare_buffers = Mutex::new(Vec::<Vec<u8>>::new());
         let spare_buffers = || spare_buffers.lock().unwrap_or_else(PoisonError::into_inner);
-        let decode = |(block, slot): (Parsed<Block>, &mut Slot<T>)| {
+        let decode = |(block, slot): (Result<Block, Cause>, &mut Slot<T>)| {
             let mut buffer = spare_buffers().pop().unwrap_or_default();
             slot.count = block.and_then(|block| (block.load)(&mut buffer)).map(|()| {
                 let records = Records { bytes: &buffer, record_size: self.table.record_size };
@@ -54,7 +54,7 @@ impl PointFile {
             let next = rayon::in_place_scope(|scope| -> Result<_> {
                 scope.spawn(|_| wave.into_par_iter().zip(&mut decoding).with_max_len(1).for_each(decode));
                 for slot in &mut decoded {
-                    let count = slot.count.clone().map_err(|cause| self.error(cause))?;
+                    let count = std::mem::replace(&mut slot.count, Ok(0)).map_err(|cause| self.error(cause))?;
                     let flow = consume(index, &mut slot.item)?;
                     index += count as u64;
                     if flow.is_break() {
@@ -75,7 +75,7 @@ impl PointFile {
 }
 
 /// A failure to cut a block keeps its place among the others, so that the first fault in the file is the one reported.
-fn next_wave<'a>(blocks: &mut Blocks<'a>) -> Vec<Parsed<Block<'a>>> {
+fn next_wave<'a>(blocks: &mut Blocks<'a>) -> Vec<Result<Block<'a>, Cause>> {
     let mut wave = Vec::new();
     let mut size = 0;
     while size < WAVE_BYTES && wave.len() < BLOCKS_PER_THREAD * rayon::current_num_threads() {

@@ -8,9 +8,9 @@ use super::field::Field;
 use super::rows::{self, RowParser, Rows, Slot, Span};
 use super::source::{Block, Blocks, Packed, Source, Table, cut_short, open_at, runs, undercounted};
 use crate::io::ply::header::{Element, Encoding, Header, Property};
-use crate::io::{Parsed, text};
+use crate::io::{Cause, text};
 
-pub(super) fn open(path: &Path, file_size: u64, header: &Header) -> Parsed<Table> {
+pub(super) fn open(path: &Path, file_size: u64, header: &Header) -> Result<Table, Cause> {
     let place = header.elements.iter().position(|element| element.name.eq_ignore_ascii_case("vertex"));
     let place = place.ok_or("the file is empty: it has no `vertex` element")?;
     let (before, vertices) = (&header.elements[..place], &header.elements[place]);
@@ -49,7 +49,7 @@ pub(super) fn open(path: &Path, file_size: u64, header: &Header) -> Parsed<Table
 }
 
 impl RowParser for Element {
-    fn parse(&self, line: &[u8], wanted: &[bool], record: &mut [Slot]) -> Parsed<bool> {
+    fn parse(&self, line: &[u8], wanted: &[bool], record: &mut [Slot]) -> Result<bool, Cause> {
         let mut words = text::words(line);
         let mut slot = 0;
         for property in &self.properties {
@@ -62,12 +62,13 @@ impl RowParser for Element {
                 slot += 1;
             }
         }
-        rows::expect_end(&words).map(|()| true)
+        rows::expect_end(&words)?;
+        Ok(true)
     }
 }
 
 /// Where the binary `elements` that start at byte `position` end.
-fn skip_elements(path: &Path, mut position: u64, elements: &[Element], big_endian: bool) -> Parsed<u64> {
+fn skip_elements(path: &Path, mut position: u64, elements: &[Element], big_endian: bool) -> Result<u64, Cause> {
     for element in elements {
         if let Some(size) = element.record_size() {
             position += element.count * size as u64;
@@ -107,7 +108,7 @@ struct WithLists {
 }
 
 impl Source for WithLists {
-    fn blocks<'a>(&'a self, path: &'a Path, _wanted: &'a [&'a Field]) -> Parsed<Blocks<'a>> {
+    fn blocks<'a>(&'a self, path: &'a Path, _wanted: &'a [&'a Field]) -> Result<Blocks<'a>, Cause> {
         let mut file = BufReader::new(open_at(path, self.start)?);
         Ok(Box::new(runs(self.vertices.count, self.record_size).map(move |(first, count)| {
             let mut records = Vec::new();

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::field::{Field, Scalar};
 use super::source::{BLOCK_BYTES, Block, Blocks, Source, Table, open_at};
-use crate::io::Parsed;
 use crate::io::text::{self, TextBlock, TextReader};
+use crate::io::{Cause, Parsed};
 
 /// One number of a record that was parsed from text.
 pub(super) type Slot = [u8; 8];
@@ -13,7 +13,7 @@ pub(super) type Slot = [u8; 8];
 /// How a format reads one line.
 pub(super) trait RowParser: Send + Sync {
     /// Fills the `wanted` slots of a record from a line that is not blank. Returns whether the line is a point.
-    fn parse(&self, line: &[u8], wanted: &[bool], record: &mut [Slot]) -> Parsed<bool>;
+    fn parse(&self, line: &[u8], wanted: &[bool], record: &mut [Slot]) -> Result<bool, Cause>;
 }
 
 /// The field that a record's `index`-th slot holds.
@@ -86,13 +86,13 @@ impl<P: RowParser + 'static> Rows<P> {
 }
 
 impl<P: RowParser> Rows<P> {
-    fn parse(&self, block: &TextBlock, wanted: &[&Field], records: &mut Vec<u8>) -> Parsed<()> {
+    fn parse(&self, block: &TextBlock, wanted: &[&Field], records: &mut Vec<u8>) -> Result<(), Cause> {
         let mut is_wanted = vec![false; self.slots];
         wanted.iter().for_each(|field| is_wanted[field.at / size_of::<Slot>()] = true);
         let mut record = vec![Slot::default(); self.slots];
         records.clear();
         for (line, number) in text::lines(&block.text).zip(block.first_line..) {
-            let at_line = |cause| format!("line {number}: {cause}");
+            let at_line = |cause: Cause| cause.within(format_args!("line {number}"));
             if !line.trim_ascii().is_empty() && self.parser.parse(line, &is_wanted, &mut record).map_err(at_line)? {
                 records.extend_from_slice(record.as_flattened());
             }
@@ -102,12 +102,12 @@ impl<P: RowParser> Rows<P> {
 }
 
 impl<P: RowParser> Source for Rows<P> {
-    fn blocks<'a>(&'a self, path: &'a Path, wanted: &'a [&'a Field]) -> Parsed<Blocks<'a>> {
+    fn blocks<'a>(&'a self, path: &'a Path, wanted: &'a [&'a Field]) -> Result<Blocks<'a>, Cause> {
         let mut reader = TextReader::new(open_at(path, 0)?, BLOCK_BYTES);
         let mut span = self.span;
         Ok(Box::new(std::iter::from_fn(move || {
             let block = (span.rows != Some(0)).then(|| reader.next_block().transpose()).flatten()?;
-            Some(block.map_err(|error| error.to_string()).map(|mut block| {
+            Some(block.map_err(Cause::from).map(|mut block| {
                 span.cut(&mut block);
                 Block::new(2 * block.text.len(), move |records| self.parse(&block, wanted, records))
             }))

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::crs::Crs;
 use super::field::Field;
-use crate::io::Parsed;
+use crate::io::{Cause, Parsed};
 use crate::scene::Bounds;
 
 /// An opened file of any format.
@@ -39,12 +39,12 @@ impl Table {
 /// Cuts a file into blocks. The cutting is serial, so the costly work belongs in the blocks, which run in parallel.
 pub(super) trait Source: Send + Sync {
     /// The blocks in file order. Unless all fields are `wanted`, the other bytes of a record may hold anything.
-    fn blocks<'a>(&'a self, path: &'a Path, wanted: &'a [&'a Field]) -> Parsed<Blocks<'a>>;
+    fn blocks<'a>(&'a self, path: &'a Path, wanted: &'a [&'a Field]) -> Result<Blocks<'a>, Cause>;
 }
 
-pub(super) type Blocks<'a> = Box<dyn Iterator<Item = Parsed<Block<'a>>> + 'a>;
+pub(super) type Blocks<'a> = Box<dyn Iterator<Item = Result<Block<'a>, Cause>> + 'a>;
 
-type Load<'a> = Box<dyn FnOnce(&mut Vec<u8>) -> Parsed<()> + Send + 'a>;
+type Load<'a> = Box<dyn FnOnce(&mut Vec<u8>) -> Result<(), Cause> + Send + 'a>;
 
 /// Consecutive records that are yet to be read.
 pub(super) struct Block<'a> {
@@ -55,7 +55,7 @@ pub(super) struct Block<'a> {
 }
 
 impl<'a> Block<'a> {
-    pub fn new(size: usize, load: impl FnOnce(&mut Vec<u8>) -> Parsed<()> + Send + 'a) -> Self {
+    pub fn new(size: usize, load: impl FnOnce(&mut Vec<u8>) -> Result<(), Cause> + Send + 'a) -> Self {
         Self { size, load: Box::new(load) }
     }
 
@@ -95,7 +95,7 @@ impl Packed {
 }
 
 impl Source for Packed {
-    fn blocks<'a>(&'a self, path: &'a Path, _wanted: &'a [&'a Field]) -> Parsed<Blocks<'a>> {
+    fn blocks<'a>(&'a self, path: &'a Path, _wanted: &'a [&'a Field]) -> Result<Blocks<'a>, Cause> {
         Ok(Box::new(runs(self.count, self.record_size).map(move |(first, count)| {
             let size = count * self.record_size;
             Ok(Block::new(size, move |buffer| {
@@ -118,16 +118,18 @@ pub(super) fn cut_short(declared: u64, found: u64) -> String {
 
 /// The file, ready to read from byte `position`. Each reader opens its own, so that threads share no cursor and a
 /// folder of thousands of files holds no descriptors.
-pub(super) fn open_at(path: &Path, position: u64) -> Parsed<File> {
-    let mut file = File::open(path).map_err(|error| error.to_string())?;
-    file.seek(SeekFrom::Start(position)).map_err(|error| format!("byte {position}: {error}"))?;
+pub(super) fn open_at(path: &Path, position: u64) -> Result<File, Cause> {
+    let mut file = File::open(path)?;
+    file.seek(SeekFrom::Start(position)).map_err(|error| Cause::from(error).within(format_args!("byte {position}")))?;
     Ok(file)
 }
 
-pub(super) fn read_at(path: &Path, position: u64, bytes: &mut [u8]) -> Parsed<()> {
+pub(super) fn read_at(path: &Path, position: u64, bytes: &mut [u8]) -> Result<(), Cause> {
     open_at(path, position)?.read_exact(bytes).map_err(|error| match error.kind() {
-        ErrorKind::UnexpectedEof => format!("the file is cut short before byte {}", position + bytes.len() as u64),
-        _ => format!("byte {position}: {error}"),
+        ErrorKind::UnexpectedEof => {
+            format!("the file is cut short before byte {}", position + bytes.len() as u64).into()
+        }
+        _ => Cause::from(error).within(format_args!("byte {position}")),
     })
 }
 

@@ -10,7 +10,7 @@ use toml::Spanned;
 
 use super::content::{Content, Reader, Settings};
 use super::model::{MAX_INSTANCES, too_many_instances};
-use super::{Parsed, input, text};
+use super::{Cause, Parsed, input, text};
 use crate::error::{Error, Result};
 use crate::scene::camera::CameraBuilder;
 use crate::scene::{Object, Scene};
@@ -39,13 +39,13 @@ struct Source<'a> {
 }
 
 impl Source<'_> {
-    fn read(&self, reader: &mut Reader) -> Parsed<Content> {
+    fn read(&self, reader: &mut Reader) -> Result<Content, Cause> {
         if self.text.trim().is_empty() {
             return Ok(Content::default());
         }
         let version = self.parse::<schema::Preamble>()?.version;
         if let Some(other) = version.filter(|&version| version != VERSION) {
-            return Err(format!("this is a scene file of version {other}, and only version {VERSION} is known"));
+            return Err(format!("this is a scene file of version {other}, and only version {VERSION} is known").into());
         }
         let file: schema::File = self.parse()?;
         version.ok_or_else(|| format!("a scene file must start with `version = {VERSION}`"))?;
@@ -53,7 +53,7 @@ impl Source<'_> {
         let mut content = Content { settings: self.settings(&file)?, ..Content::default() };
         let mut numbered = HashSet::new();
         for entry in &file.objects {
-            let at_entry = |cause| self.at(entry.span().start, cause);
+            let at_entry = |error| Cause::from(error).within(self.line_at(entry.span().start));
             let schema::Object { file, value, .. } = entry.get_ref();
             let included = reader.include(&self.resolve(file), value.as_deref()).map_err(at_entry)?;
             let new = included.model.geometries.iter().filter(|geometry| numbered.insert(geometry.identity()));
@@ -139,8 +139,12 @@ impl Source<'_> {
     }
 
     fn at(&self, offset: usize, cause: String) -> String {
+        format!("{}: {cause}", self.line_at(offset))
+    }
+
+    fn line_at(&self, offset: usize) -> String {
         let before = &self.text.as_bytes()[..offset.min(self.text.len())];
-        format!("line {}: {cause}", 1 + text::count_line_breaks(before))
+        format!("line {}", 1 + text::count_line_breaks(before))
     }
 }
 

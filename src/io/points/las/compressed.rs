@@ -12,9 +12,9 @@ use laz::record::{LayeredPointRecordDecompressor, RecordDecompressor, Sequential
 use laz::{DecompressionSelection, LazItem, LazItemRecordBuilder, LazItemType, LazVlr};
 
 use super::header::{FORMAT_BITS, Header};
-use crate::io::Parsed;
 use crate::io::points::field::Field;
 use crate::io::points::source::{Block, Blocks, Source, cut_short, open_at, read_at, runs};
+use crate::io::{Cause, Parsed};
 
 /// A chunk with more bytes of records than this is decoded piece by piece, on one thread.
 const LARGEST_PARALLEL_CHUNK: u64 = 32 << 20;
@@ -37,7 +37,7 @@ struct Chunk {
 }
 
 impl Compressed {
-    pub fn open(path: &Path, header: &Header, field_count: usize, file_size: u64) -> Parsed<Self> {
+    pub fn open(path: &Path, header: &Header, field_count: usize, file_size: u64) -> Result<Self, Cause> {
         const UNCHUNKED: [u8; 2] = 1_u16.to_le_bytes();
         let record = (header.records_of(LazVlr::USER_ID, LazVlr::RECORD_ID).next())
             .ok_or("the points are marked as compressed, but there is no LASzip record")?;
@@ -58,11 +58,11 @@ impl Compressed {
         })
     }
 
-    fn decoder(&self, path: &Path, chunk: Chunk, layers: DecompressionSelection) -> Parsed<Decoder> {
+    fn decoder(&self, path: &Path, chunk: Chunk, layers: DecompressionSelection) -> Result<Decoder, Cause> {
         let mut bytes = vec![0; chunk.size as usize];
         read_at(path, chunk.start, &mut bytes)?;
         if !self.streams(&bytes).is_some_and(|streams| streams.into_iter().all(can_be_decoded)) {
-            return Err(damaged(chunk.start));
+            return Err(damaged(chunk.start).into());
         }
         let mut inner: Box<dyn RecordDecompressor<_>> = match self.format.is_extended {
             true => Box::new(LayeredPointRecordDecompressor::new(Cursor::new(bytes))),
@@ -115,20 +115,23 @@ impl Compressed {
         if size <= LARGEST_PARALLEL_CHUNK {
             return Box::new(std::iter::once(Ok(Block::new(size as usize, move |buffer| {
                 buffer.resize(size as usize, 0);
-                self.decoder(path, chunk, layers)?.fill(buffer)
+                Ok(self.decoder(path, chunk, layers)?.fill(buffer)?)
             }))));
         }
-        let mut decoder = self.decoder(path, chunk, layers);
+        let mut decoder = match self.decoder(path, chunk, layers) {
+            Ok(decoder) => decoder,
+            Err(cause) => return Box::new(std::iter::once(Err(cause))),
+        };
         Box::new(runs(chunk.count, self.record_size).map(move |(_, count)| {
             let mut records = vec![0; count * self.record_size];
-            decoder.as_mut().map_err(|cause| cause.clone())?.fill(&mut records)?;
+            decoder.fill(&mut records)?;
             Ok(Block::ready(records))
         }))
     }
 }
 
 impl Source for Compressed {
-    fn blocks<'a>(&'a self, path: &'a Path, wanted: &'a [&'a Field]) -> Parsed<Blocks<'a>> {
+    fn blocks<'a>(&'a self, path: &'a Path, wanted: &'a [&'a Field]) -> Result<Blocks<'a>, Cause> {
         let layers = match wanted.len() >= self.field_count {
             // Whole records include the extra bytes that no field describes.
             true => DecompressionSelection::all(),
@@ -178,7 +181,7 @@ fn check_items(items: &[LazItem], header: &Header) -> Parsed<()> {
     }
 }
 
-fn read_chunk_table(path: &Path, header: &Header, vlr: &LazVlr, file_size: u64) -> Parsed<Vec<Chunk>> {
+fn read_chunk_table(path: &Path, header: &Header, vlr: &LazVlr, file_size: u64) -> Result<Vec<Chunk>, Cause> {
     let read_u64 = |position| {
         let mut bytes = [0; 8];
         read_at(path, position, &mut bytes).map(|()| u64::from_le_bytes(bytes))
@@ -191,7 +194,7 @@ fn read_chunk_table(path: &Path, header: &Header, vlr: &LazVlr, file_size: u64) 
         position => position,
     };
     if !(start..=file_size - 8).contains(&table_at) {
-        return Err(format!("the file is cut short: it ends at byte {file_size}, without its table of chunks"));
+        return Err(format!("the file is cut short: it ends at byte {file_size}, without its table of chunks").into());
     }
     // The table has a version, a count and a stream. A chunk starts with a whole record, though the last may be empty.
     let damaged_table = || format!("byte {table_at}: the table of chunks is damaged or cut short");
@@ -199,7 +202,7 @@ fn read_chunk_table(path: &Path, header: &Header, vlr: &LazVlr, file_size: u64) 
     let mut stream = [0; 4];
     read_at(path, table_at + 8, &mut stream)?;
     if is_overcounted || !can_be_decoded(&stream) {
-        return Err(damaged_table());
+        return Err(damaged_table().into());
     }
     let mut file = BufReader::new(open_at(path, table_at)?);
     let is_variable = vlr.uses_variable_size_chunks();
@@ -210,7 +213,7 @@ fn read_chunk_table(path: &Path, header: &Header, vlr: &LazVlr, file_size: u64) 
     let mut left = header.count();
     for entry in table.as_ref() {
         if entry.byte_count > table_at - start {
-            return Err(damaged_table());
+            return Err(damaged_table().into());
         }
         let count = left.min(if is_variable { entry.point_count } else { vlr.chunk_size().into() });
         if count > 0 {
@@ -219,5 +222,5 @@ fn read_chunk_table(path: &Path, header: &Header, vlr: &LazVlr, file_size: u64) 
         start += entry.byte_count;
         left -= count;
     }
-    if left > 0 { Err(cut_short(header.count(), header.count() - left)) } else { Ok(chunks) }
+    if left > 0 { Err(cut_short(header.count(), header.count() - left).into()) } else { Ok(chunks) }
 }

@@ -6,8 +6,8 @@ use std::path::Path;
 use las::point::Format;
 use las::raw;
 
-use crate::io::Parsed;
 use crate::io::points::source::open_at;
+use crate::io::{Cause, Parsed};
 
 /// A format number with either of its two high bits set marks compressed points.
 pub(super) const FORMAT_BITS: u8 = 0x3f;
@@ -23,7 +23,7 @@ pub(super) struct Header {
 }
 
 impl Header {
-    pub fn read(path: &Path, file_size: u64) -> Parsed<Self> {
+    pub fn read(path: &Path, file_size: u64) -> Result<Self, Cause> {
         let raw = raw::Header::read_from(BufReader::new(open_at(path, 0)?)).map_err(|error| match error {
             las::Error::Io(_) => format!("the file is cut short inside its LAS header, at byte {file_size}"),
             _ => "this is not a LAS file: it does not start with `LASF`".to_owned(),
@@ -106,7 +106,7 @@ pub(super) fn padded<const N: usize>(text: &str) -> [u8; N] {
 }
 
 /// Up to `count` records from the bytes `span`. Each length is checked before `las` allocates for it.
-fn read_records(path: &Path, span: std::ops::Range<u64>, count: u32, extended: bool) -> Parsed<Vec<raw::Vlr>> {
+fn read_records(path: &Path, span: std::ops::Range<u64>, count: u32, extended: bool) -> Result<Vec<raw::Vlr>, Cause> {
     const LENGTH_AT: usize = 20;
     let (head_size, length_size) = if extended { (60, 8) } else { (54, 2) };
     let mut file = BufReader::new(open_at(path, span.start.min(span.end))?);
@@ -119,7 +119,7 @@ fn read_records(path: &Path, span: std::ops::Range<u64>, count: u32, extended: b
         };
         let Some(room) = span.end.saturating_sub(position).checked_sub(head_size as u64) else {
             // Some writers count a record that they never wrote. Before the points, nothing can have been lost.
-            return if extended { Err(overrun()) } else { Ok(records) };
+            return if extended { Err(overrun().into()) } else { Ok(records) };
         };
         let mut head = vec![0; head_size];
         file.read_exact(&mut head).map_err(|_| overrun())?;
@@ -127,7 +127,7 @@ fn read_records(path: &Path, span: std::ops::Range<u64>, count: u32, extended: b
         length[..length_size].copy_from_slice(&head[LENGTH_AT..][..length_size]);
         let length = u64::from_le_bytes(length);
         if length > room {
-            return Err(overrun());
+            return Err(overrun().into());
         } else if length > LONGEST_RECORD {
             file.seek_relative(length.cast_signed()).map_err(|_| overrun())?;
         } else {

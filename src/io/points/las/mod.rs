@@ -15,14 +15,14 @@ pub(super) use write::create;
 
 use super::crs::{Crs, GeoKeys};
 use super::source::{Packed, Table, undercounted};
-use crate::io::Parsed;
+use crate::io::Cause;
 
 const PROJECTION: &str = "LASF_Projection";
 const WKT_RECORD: u16 = 2112;
 /// The bit of the global encoding that says that the CRS is given as WKT.
 const WKT_BIT: u16 = 1 << 4;
 
-pub(super) fn open(path: &Path, file_size: u64) -> Parsed<Table> {
+pub(super) fn open(path: &Path, file_size: u64) -> Result<Table, Cause> {
     let header = Header::read(path, file_size)?;
     let (raw, fields, size, count) = (&header.raw, fields::of(&header), header.record_size(), header.count());
     let mut table = if header.is_compressed() {

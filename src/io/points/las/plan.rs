@@ -66,7 +66,7 @@ impl Plan {
             .iter()
             .try_fold(Bounds::EMPTY, |bounds, input| input.extent().map(|extent| bounds.union(extent.bounds)))?;
         let has_colors = inputs.iter().all(|input| input.has_colors());
-        let mut header = new_header(bounds, has_colors).map_err(|cause| inputs[0].error(cause))?;
+        let mut header = new_header(bounds, has_colors).map_err(|cause| inputs[0].error(cause.to_string()))?;
         let standard = fields::of(&header);
         let (mut transfers, mut descriptors) = (Vec::<(Field, Field)>::new(), Vec::new());
         for (index, source) in shared_fields(inputs, warnings).into_iter().enumerate() {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use crate::io::points::field::Scalar;
-use crate::io::{Parsed, input, text};
+use crate::io::{Cause, Parsed, input, text};
 
 const LONGEST_HEADER: u64 = 1 << 16;
 /// The longest feature descriptors of the Point Cloud Library have about two thousand.
@@ -46,9 +46,9 @@ pub(super) struct Header {
 type Entries<'a> = HashMap<Vec<u8>, Vec<&'a [u8]>>;
 
 impl Header {
-    pub fn read(path: &Path) -> Parsed<Self> {
+    pub fn read(path: &Path) -> Result<Self, Cause> {
         // Decoding only changes the length of what comes before a binary body if there is a byte order mark.
-        let raw = input::read_start(path, LONGEST_HEADER).map_err(|error| error.to_string())?;
+        let raw = input::read_start(path, LONGEST_HEADER)?;
         let (raw_length, start) = (raw.len(), text::decode(raw));
         let mut rest = &start[..];
         let mut entries = Entries::new();
@@ -65,7 +65,7 @@ impl Header {
             word if word.eq_ignore_ascii_case(b"ascii") => Encoding::Ascii,
             word if word.eq_ignore_ascii_case(b"binary") => Encoding::Binary,
             word if word.eq_ignore_ascii_case(b"binary_compressed") => Encoding::Compressed,
-            word => return Err(format!("line {line_count}: unknown encoding {}", text::quote(word))),
+            word => return Err(format!("line {line_count}: unknown encoding {}", text::quote(word)).into()),
         };
         let number = |keyword| whole_number(entry(&entries, keyword)?[0], keyword);
         let count = match entry(&entries, "POINTS") {

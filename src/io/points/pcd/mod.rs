@@ -11,9 +11,9 @@ use header::{Column, Encoding, Header};
 use super::field::{Field, Scalar};
 use super::rows::{self, RowParser, Rows, Slot, Span};
 use super::source::{Block, Blocks, Packed, Source, Table, interleave, read_at, runs};
-use crate::io::{Parsed, text};
+use crate::io::{Cause, text};
 
-pub(super) fn open(path: &Path, file_size: u64) -> Parsed<Table> {
+pub(super) fn open(path: &Path, file_size: u64) -> Result<Table, Cause> {
     let Header { columns, count, encoding, byte_count: start, line_count } = Header::read(path)?;
     let record_size = columns.iter().map(Column::size).sum();
     let fields = fields(&columns, matches!(encoding, Encoding::Ascii));
@@ -62,13 +62,14 @@ struct Words {
 }
 
 impl RowParser for Words {
-    fn parse(&self, line: &[u8], wanted: &[bool], record: &mut [Slot]) -> Parsed<bool> {
+    fn parse(&self, line: &[u8], wanted: &[bool], record: &mut [Slot]) -> Result<bool, Cause> {
         let mut words = text::words(line);
         for ((slot, &is_wanted), &is_color) in record.iter_mut().zip(wanted).zip(&self.is_color) {
             let number = rows::next_number(&mut words, is_wanted)?;
             *slot = if is_color { u64::from(color_bits(number)).to_le_bytes() } else { number.to_le_bytes() };
         }
-        rows::expect_end(&words).map(|()| true)
+        rows::expect_end(&words)?;
+        Ok(true)
     }
 }
 
@@ -91,7 +92,7 @@ struct Compressed {
 }
 
 impl Compressed {
-    fn expand(&self, path: &Path, record_size: usize) -> Parsed<Vec<u8>> {
+    fn expand(&self, path: &Path, record_size: usize) -> Result<Vec<u8>, Cause> {
         let &Self { count, start, file_size, .. } = self;
         if count == 0 {
             return Ok(Vec::new());
@@ -100,19 +101,22 @@ impl Compressed {
         read_at(path, start, sizes.as_flattened_mut())?;
         let [packed_size, size] = sizes.map(|size| u64::from(u32::from_le_bytes(size)));
         if size != count.saturating_mul(record_size as u64) {
-            return Err(format!("byte {start}: {size} bytes of data do not match the header's {count} points"));
+            return Err(format!("byte {start}: {size} bytes of data do not match the header's {count} points").into());
         }
         if start + 8 + packed_size > file_size {
-            return Err(format!("the file is cut short: it ends at byte {file_size}, inside its compressed points"));
+            return Err(
+                format!("the file is cut short: it ends at byte {file_size}, inside its compressed points").into()
+            );
         }
         let mut packed = vec![0; packed_size as usize];
         read_at(path, start + 8, &mut packed)?;
-        lzf::expand(&packed, size as usize).ok_or_else(|| format!("byte {start}: the compressed points are damaged"))
+        lzf::expand(&packed, size as usize)
+            .ok_or_else(|| format!("byte {start}: the compressed points are damaged").into())
     }
 }
 
 impl Source for Compressed {
-    fn blocks<'a>(&'a self, path: &'a Path, _wanted: &'a [&'a Field]) -> Parsed<Blocks<'a>> {
+    fn blocks<'a>(&'a self, path: &'a Path, _wanted: &'a [&'a Field]) -> Result<Blocks<'a>, Cause> {
         let record_size = self.columns.iter().map(Column::size).sum();
         let expanded = Arc::new(self.expand(path, record_size)?);
         Ok(Box::new(runs(self.count, record_size).map(move |(first, length)| {

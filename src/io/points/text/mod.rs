@@ -18,17 +18,17 @@ use super::options::{DecimalMark, ReadOptions};
 use super::rows::{self, RowParser, Rows, Slot, Span};
 use super::source::{BLOCK_BYTES, Table, open_at};
 use crate::io::text::TextReader;
-use crate::io::{Parsed, format};
+use crate::io::{Cause, format};
 
-pub(super) fn open(path: &Path, file_size: u64, options: &ReadOptions) -> Parsed<Table> {
-    let start = TextReader::new(open_at(path, 0)?, BLOCK_BYTES).next_block().map_err(|error| error.to_string())?;
+pub(super) fn open(path: &Path, file_size: u64, options: &ReadOptions) -> Result<Table, Cause> {
+    let start = TextReader::new(open_at(path, 0)?, BLOCK_BYTES).next_block()?;
     let start = start.map(|block| block.text).unwrap_or_default();
     let is_whole = file_size <= BLOCK_BYTES as u64;
     let Some(sample) = Sample::of(&start)? else {
         return if is_whole {
             Ok(Table::empty())
         } else {
-            Err(format!("no row of numbers starts in the first {BLOCK_BYTES} bytes"))
+            Err(format!("no row of numbers starts in the first {BLOCK_BYTES} bytes").into())
         };
     };
     let (names, header) = names::of(&sample, options.columns.as_deref(), format::extension(path) == "pts")?;
@@ -77,7 +77,7 @@ struct Dialect {
 }
 
 impl Dialect {
-    fn parse_cells(&self, line: &[u8], wanted: &[bool], record: &mut [Slot]) -> Parsed<()> {
+    fn parse_cells(&self, line: &[u8], wanted: &[bool], record: &mut [Slot]) -> Result<(), Cause> {
         let (mut slot, mut count) = (0, 0);
         for cell in self.separator.split(line) {
             if self.columns.get(slot) == Some(&count) {
@@ -87,13 +87,13 @@ impl Dialect {
                 }
                 slot += 1;
             } else if count >= self.most_cells && !cell.is_empty() {
-                return Err(format!("the row has more columns than the {} of the others", self.most_cells));
+                return Err(format!("the row has more columns than the {} of the others", self.most_cells).into());
             }
             count += 1;
         }
         match self.columns.last() {
             Some(last) if count <= *last => {
-                Err(format!("the row is cut short: it has {count} of {} columns", last + 1))
+                Err(format!("the row is cut short: it has {count} of {} columns", last + 1).into())
             }
             _ => Ok(()),
         }
@@ -101,7 +101,7 @@ impl Dialect {
 }
 
 impl RowParser for Dialect {
-    fn parse(&self, line: &[u8], wanted: &[bool], record: &mut [Slot]) -> Parsed<bool> {
+    fn parse(&self, line: &[u8], wanted: &[bool], record: &mut [Slot]) -> Result<bool, Cause> {
         if cells::is_empty_row(line) || cells::comment(line).is_some() {
             return Ok(false);
         }

@@ -2,8 +2,9 @@
 
 use super::cells::{self, Separator};
 use super::sample::Sample;
+use crate::error::Setting;
 use crate::io::points::field::plain;
-use crate::io::{Parsed, text};
+use crate::io::{Cause, text};
 
 const AXES: [&str; 3] = ["x", "y", "z"];
 
@@ -22,13 +23,14 @@ pub(super) fn of<'a>(
     sample: &Sample<'a>,
     chosen: Option<&[String]>,
     is_pts: bool,
-) -> Parsed<(Vec<String>, Option<&'a [u8]>)> {
+) -> Result<(Vec<String>, Option<&'a [u8]>), Cause> {
     let header = find_header(sample);
     if let Some(chosen) = chosen {
         if chosen.len() > sample.width {
-            return Err(format!("--columns names {} columns, and the rows have {}", chosen.len(), sample.width));
+            return Err(needs_names(format!("{} columns are named, and the rows have {}", chosen.len(), sample.width)));
         }
-        let names = with_axes(chosen.to_vec()).ok_or("--columns must name x, y and z, once each")?;
+        let names = with_axes(chosen.to_vec())
+            .ok_or_else(|| needs_names("the names of the columns must include x, y and z, once each"))?;
         return Ok((names, header.ok().flatten().map(|(_, line)| line)));
     }
     Ok(match header? {
@@ -37,9 +39,13 @@ pub(super) fn of<'a>(
     })
 }
 
+fn needs_names(message: impl Into<String>) -> Cause {
+    Cause::settled_by(Setting::Columns, message)
+}
+
 /// The nearest line above the rows that names x, y and z. A line that seems to name the columns in a way that is not
 /// understood is an error: going by position could swap the axes.
-fn find_header<'a>(sample: &Sample<'a>) -> Parsed<Option<(Vec<String>, &'a [u8])>> {
+fn find_header<'a>(sample: &Sample<'a>) -> Result<Option<(Vec<String>, &'a [u8])>, Cause> {
     let mut doubt = None;
     for (index, &line) in sample.preamble.iter().enumerate().rev() {
         let comment = cells::comment(line);
@@ -47,7 +53,7 @@ fn find_header<'a>(sample: &Sample<'a>) -> Parsed<Option<(Vec<String>, &'a [u8])
         let own = names_by(sample.separator);
         // A header is sometimes written with another separator than its rows.
         let named = with_axes(own.clone()).or_else(|| Separator::ALL.into_iter().find_map(|s| with_axes(names_by(s))));
-        let at_line = |cause: String| format!("line {}: {cause}; name the columns with --columns", index + 1);
+        let at_line = |cause: String| needs_names(format!("line {}: {cause}", index + 1));
         let Some(names) = named else {
             if comment.is_none() && is_like_a_header(&own, sample) {
                 doubt.get_or_insert(at_line(format!(
@@ -115,15 +121,13 @@ fn with_axes(mut names: Vec<String>) -> Option<Vec<String>> {
 
 /// Without a header, rows start with x, y and z. Three more columns of bytes, with or without an intensity before
 /// them, are colours.
-fn by_position(sample: &Sample, is_pts: bool) -> Parsed<Vec<String>> {
+fn by_position(sample: &Sample, is_pts: bool) -> Result<Vec<String>, Cause> {
     let column = |index| sample.column(index).map(text::parse_i64).collect::<Option<Vec<_>>>();
     let counts_up = column(0).is_some_and(|ids| ids.len() > 2 && ids.windows(2).all(|pair| pair[0] + 1 == pair[1]));
     // Along a row of a regular grid x may count up too, but then y stands still.
     let second_varies = sample.column(1).zip(sample.column(1).skip(1)).any(|(a, b)| a != b);
     if !sample.is_numeric(0) || counts_up && second_varies && sample.is_numeric(3) {
-        return Err(
-            "the first column looks like point names or numbers; name the columns, as in --columns _,x,y,z".into()
-        );
+        return Err(needs_names("the first column looks like point names or numbers, and no header names the columns"));
     }
     let holds_bytes = |index| column(index).is_some_and(|levels| levels.iter().all(|level| (0..=255).contains(level)));
     let rest: &[&str] = match sample.filled_width {

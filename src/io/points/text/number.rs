@@ -1,7 +1,8 @@
 //! Numbers as spreadsheets of any country write them.
 
+use crate::error::Setting;
 use crate::io::points::options::DecimalMark;
-use crate::io::{Parsed, text};
+use crate::io::{Cause, text};
 
 /// How one file writes its numbers.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +19,7 @@ impl NumberStyle {
         cells: impl Iterator<Item = &'a [u8]>,
         chosen: Option<DecimalMark>,
         usual: Option<DecimalMark>,
-    ) -> Parsed<Self> {
+    ) -> Result<Self, Cause> {
         if let Some(mark) = chosen {
             return Ok(Self { mark, is_grouped: true });
         }
@@ -35,7 +36,7 @@ impl NumberStyle {
             _ if commas.cells > points.cells => DecimalMark::Comma,
             Some(cell) if points.cells == 0 => usual.ok_or_else(|| {
                 let cell = text::quote(cell);
-                format!("the comma in {cell} may mark decimals or thousands; say which with --decimal comma or point")
+                Cause::settled_by(Setting::DecimalMark, format!("the comma in {cell} may mark decimals or thousands"))
             })?,
             _ => DecimalMark::Point,
         };
@@ -77,13 +78,14 @@ impl NumberStyle {
     }
 
     /// Why a cell could not be read.
-    pub fn complaint(self, cell: &[u8]) -> String {
+    pub fn complaint(self, cell: &[u8]) -> Cause {
         let (name, other) = if self.mark == DecimalMark::Comma { ("comma", "point") } else { ("point", "comma") };
         match is_number(cell) {
             true => {
-                format!("{} has a {other}, and the file's decimal mark is a {name}; see --decimal", text::quote(cell))
+                let message = format!("{} has a {other}, and the file's decimal mark is a {name}", text::quote(cell));
+                Cause::settled_by(Setting::DecimalMark, message)
             }
-            false => format!("{} is not a number", text::quote(cell)),
+            false => format!("{} is not a number", text::quote(cell)).into(),
         }
     }
 }
