@@ -1,7 +1,7 @@
 //! OFF, Geomview's object file format.
 
 use super::Parsed;
-use super::mesh::{Attribute, Polygons, color, vertex_index};
+use super::mesh::{Attribute, Polygons, color, from_bottom_left, vertex_index};
 use super::model::{Model, Warnings};
 use super::text::{self, Words};
 
@@ -30,12 +30,16 @@ pub(super) fn read(bytes: Vec<u8>, warnings: &mut Warnings) -> Parsed<Model> {
 
     let mut polygons = Polygons::default();
     let (mut normals, mut vertex_colors, mut face_colors) = (Vec::new(), Vec::new(), Vec::new());
+    let mut uvs = Vec::new();
     for vertex in 0..vertex_count {
         let line = next_line(vertex, vertex_count, "vertices")?;
         let (position, normal, color) = parse_vertex(text::words(line), layout).map_err(|cause| at(line, cause))?;
         polygons.positions.push(position);
         normals.extend(normal);
         vertex_colors.push(color);
+        if layout.has_uv {
+            uvs.push(parse_uv(line));
+        }
     }
     for face in 0..face_count {
         let line = next_line(face, face_count, "faces")?;
@@ -51,6 +55,8 @@ pub(super) fn read(bytes: Vec<u8>, warnings: &mut Warnings) -> Parsed<Model> {
     let per_face = given(&face_colors).map(|colors| Attribute::PerCorner(polygons.faces.spread(&colors)));
     polygons.colors = per_face.or_else(|| given(&vertex_colors).map(Attribute::PerVertex));
     polygons.normals = layout.has_normal.then_some(Attribute::PerVertex(normals));
+    polygons.uvs = layout.has_uv.then_some(Attribute::PerVertex(uvs));
+    polygons.is_v_flipped = true;
     polygons.into_model(warnings)
 }
 
@@ -84,6 +90,12 @@ fn parse_vertex(mut words: Words, layout: Layout) -> Parsed<Vertex> {
     let normal = layout.has_normal.then(|| words.numbers("a normal")).transpose()?;
     let color = parse_color(words, if layout.has_uv { 2 } else { 0 })?;
     Ok((position.map(|coordinate| coordinate / weight), normal.map(|normal| normal.map(|n| n as f32)), color))
+}
+
+/// The last two words of a vertex. No picture uses them, so one that is no number counts as zero.
+fn parse_uv(line: &[u8]) -> [f32; 2] {
+    let (u, v) = text::words(line).fold((&line[..0], &line[..0]), |(_, last), word| (last, word));
+    from_bottom_left(text::parse_f64(u).unwrap_or(0.0), text::parse_f64(v).unwrap_or(0.0))
 }
 
 /// Adds a face's corners, and gives its colour.

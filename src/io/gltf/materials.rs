@@ -15,22 +15,27 @@ use crate::io::{Parsed, text};
 use crate::scene::{Material, Texture, Wrap};
 
 /// A material, and where its primitives find their texture coordinates.
-pub(super) struct Surface {
+pub(super) struct MaterialWithUvs {
     pub material: Material,
-    /// The name of the attribute, and the transform of its values.
+    /// The name of the attribute, and the transform of its values, if the material names a texture.
     pub uvs: Option<(String, DAffine2)>,
 }
 
 /// An image's index and the two wrap modes of a sampler: textures that agree in these are decoded once.
-type Source = (usize, [u32; 2]);
+type TextureKey = (usize, [u32; 2]);
 
-pub(super) fn read(path: &Path, root: &Root, buffers: &Buffers, warnings: &mut Warnings) -> Parsed<Vec<Surface>> {
+pub(super) fn read(
+    path: &Path,
+    root: &Root,
+    buffers: &Buffers,
+    warnings: &mut Warnings,
+) -> Parsed<Vec<MaterialWithUvs>> {
     let sources = root
         .materials
         .iter()
         .enumerate()
         .map(|(index, material)| source(root, material).map_err(|cause| format!("material {index}: {cause}")));
-    let sources = sources.collect::<Parsed<Vec<Option<Source>>>>()?;
+    let sources = sources.collect::<Parsed<Vec<Option<TextureKey>>>>()?;
     let (distinct, decoder) = (sources.iter().flatten().copied().collect::<BTreeSet<_>>(), Decoder::default());
     let decoded: Vec<_> =
         distinct.into_par_iter().map(|source| (source, decode(path, root, buffers, &decoder, source))).collect();
@@ -43,7 +48,7 @@ pub(super) fn read(path: &Path, root: &Root, buffers: &Buffers, warnings: &mut W
         warnings
             .add(format_args!("blended materials are drawn as masks: solid where alpha is {DEFAULT_CUTOFF} or more"));
     }
-    let surface = |(material, source): (&schema::Material, Option<Source>)| {
+    let convert = |(material, source): (&schema::Material, Option<TextureKey>)| {
         let texture = source.and_then(|source| textures.get(&source)).cloned();
         let base = base_color(material);
         let alpha_cutoff = match &*material.alpha_mode {
@@ -52,17 +57,17 @@ pub(super) fn read(path: &Path, root: &Root, buffers: &Buffers, warnings: &mut W
             _ => None,
         };
         let factor = base.factor.unwrap_or([1.0; 4]).map(|channel| channel.clamp(0.0, 1.0));
-        let uvs = base.texture.as_ref().filter(|_| texture.is_some()).map(uv_source);
-        Surface { material: Material { factor, texture, alpha_cutoff }, uvs }
+        let uvs = base.texture.as_ref().map(uv_source);
+        MaterialWithUvs { material: Material { factor, texture, alpha_cutoff }, uvs }
     };
-    Ok(root.materials.iter().zip(sources).map(surface).collect())
+    Ok(root.materials.iter().zip(sources).map(convert).collect())
 }
 
 fn base_color(material: &schema::Material) -> &schema::BaseColor {
     material.extensions.specular_glossiness.as_ref().unwrap_or(&material.pbr_metallic_roughness)
 }
 
-fn source(root: &Root, material: &schema::Material) -> Parsed<Option<Source>> {
+fn source(root: &Root, material: &schema::Material) -> Parsed<Option<TextureKey>> {
     let Some(used) = &base_color(material).texture else { return Ok(None) };
     let texture = item(&root.textures, used.index, "texture")?;
     let sampler = texture.sampler.map(|sampler| item(&root.samplers, sampler, "sampler")).transpose()?;
@@ -71,7 +76,13 @@ fn source(root: &Root, material: &schema::Material) -> Parsed<Option<Source>> {
     image.map(|image| item(&root.images, image, "image").map(|_| (image, wrap))).transpose()
 }
 
-fn decode(path: &Path, root: &Root, buffers: &Buffers, decoder: &Decoder, source: Source) -> Result<Texture, Failure> {
+fn decode(
+    path: &Path,
+    root: &Root,
+    buffers: &Buffers,
+    decoder: &Decoder,
+    source: TextureKey,
+) -> Result<Texture, Failure> {
     let (index, wrap) = source;
     let numbered = format!("image {index}");
     let image = match &root.images[index] {

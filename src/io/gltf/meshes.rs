@@ -1,12 +1,14 @@
 //! glTF meshes: all the triangles of one become a mesh, and all its points a cloud.
 
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
+use glam::DAffine2;
 use rayon::prelude::*;
 
 use super::accessor::Accessor;
 use super::buffers::Buffers;
-use super::materials::Surface;
+use super::materials::MaterialWithUvs;
 use super::schema::{self, Primitive, Root, item};
 use crate::io::Parsed;
 use crate::io::mesh::{Attribute, Faces, Polygons, color, vertex_index};
@@ -25,7 +27,7 @@ const WHITE: [u8; 3] = [u8::MAX; 3];
 pub(super) fn read(
     root: &Root,
     buffers: &Buffers,
-    surfaces: &[Surface],
+    materials: &[MaterialWithUvs],
     warnings: &mut Warnings,
 ) -> Parsed<Vec<Vec<Geometry>>> {
     for primitive in root.meshes.iter().flat_map(|mesh| &mesh.primitives) {
@@ -37,7 +39,7 @@ pub(super) fn read(
             _ => {}
         }
     }
-    let reader = Reader { root, buffers, surfaces };
+    let reader = Reader { root, buffers, materials };
     let meshes: Vec<_> = root.meshes.par_iter().map(|mesh| reader.mesh(mesh)).collect();
     meshes.into_iter().enumerate().map(|(index, mesh)| mesh.map_err(|cause| format!("mesh {index}: {cause}"))).collect()
 }
@@ -45,7 +47,7 @@ pub(super) fn read(
 struct Reader<'a> {
     root: &'a Root,
     buffers: &'a Buffers<'a>,
-    surfaces: &'a [Surface],
+    materials: &'a [MaterialWithUvs],
 }
 
 /// The primitives of one kind, end to end. An attribute reaches as far as the last primitive that has it.
@@ -56,16 +58,20 @@ struct Gathered {
     colors: Vec<[u8; 3]>,
     uvs: Vec<[f32; 2]>,
     corners: Vec<u32>,
+    source_vertices: Vec<u32>,
     materials: Vec<(usize, Option<Material>)>,
 }
 
 impl Reader<'_> {
     fn mesh(&self, mesh: &schema::Mesh) -> Parsed<Vec<Geometry>> {
         let (mut triangles, mut points) = (Gathered::default(), Gathered::default());
+        let first_numbers = self.first_vertex_numbers(mesh);
         for (index, primitive) in mesh.primitives.iter().enumerate() {
             match primitive.mode.unwrap_or(TRIANGLES) {
                 POINTS => self.add_points(primitive, &mut points),
-                mode @ (TRIANGLES | STRIP | FAN) => self.add_triangles(primitive, mode, &mut triangles),
+                mode @ (TRIANGLES | STRIP | FAN) => {
+                    self.add_triangles(primitive, mode, first_numbers[index], &mut triangles)
+                }
                 mode if LINES.contains(&mode) => Ok(()),
                 mode => Err(format!("unknown mode {mode}")),
             }
@@ -81,25 +87,47 @@ impl Reader<'_> {
         Ok(geometries)
     }
 
-    fn add_points(&self, primitive: &Primitive, into: &mut Gathered) -> Parsed<()> {
-        let Some(positions) = self.attribute(primitive, "POSITION", 3..=3)? else { return Ok(()) };
-        self.add_vertices(primitive, &positions, &self.indices(primitive, positions.count)?, None, into)
+    /// For each primitive, the number of its first vertex. Numbers run on through the `POSITION` accessors, each once.
+    fn first_vertex_numbers(&self, mesh: &schema::Mesh) -> Vec<usize> {
+        let (mut first_of_accessor, mut next) = (HashMap::new(), 0_usize);
+        let first_number = |primitive: &Primitive| {
+            let Some(&accessor) = primitive.attributes.get("POSITION") else { return next };
+            *first_of_accessor.entry(accessor).or_insert_with(|| {
+                let first = next;
+                next = first.saturating_add(self.root.accessors.get(accessor).map_or(0, |found| found.count));
+                first
+            })
+        };
+        mesh.primitives.iter().map(first_number).collect()
     }
 
-    fn add_triangles(&self, primitive: &Primitive, mode: u32, into: &mut Gathered) -> Parsed<()> {
+    fn add_points(&self, primitive: &Primitive, into: &mut Gathered) -> Parsed<()> {
+        let Some(positions) = self.attribute(primitive, "POSITION", 3..=3)? else { return Ok(()) };
+        self.add_vertices(primitive, &positions, &self.indices(primitive, positions.count)?, into)
+    }
+
+    fn add_triangles(&self, primitive: &Primitive, mode: u32, first_number: usize, into: &mut Gathered) -> Parsed<()> {
         let Some(positions) = self.attribute(primitive, "POSITION", 3..=3)? else { return Ok(()) };
         let mut indices = self.indices(primitive, positions.count)?;
         let used = keep_used_vertices(&mut indices, positions.count);
-        let surface = primitive.material.map(|index| item(self.surfaces, index, "material")).transpose()?;
+        let material = primitive.material.map(|index| item(self.materials, index, "material")).transpose()?;
         let first_vertex = into.positions.len() as u32;
-        self.add_vertices(primitive, &positions, &used, surface, into)?;
+        self.add_vertices(primitive, &positions, &used, into)?;
+        let too_many = || format!("the mesh has more vertices than the limit of {}", u32::MAX);
+        u32::try_from(first_number.saturating_add(positions.count)).map_err(|_| too_many())?;
+        into.source_vertices.extend(used.iter().map(|vertex| first_number as u32 + vertex));
+        let uvs_added = self.add_uvs(primitive, &positions, &used, material, into);
+        // Without a texture, a model is drawn whatever is wrong with its texture coordinates.
+        if material.is_some_and(|found| found.material.texture.is_some()) {
+            uvs_added?;
+        }
 
         let has_uvs = into.uvs.len() == into.positions.len();
-        let material = surface.map(|Surface { material, .. }| Material {
+        let run_material = material.map(|MaterialWithUvs { material, .. }| Material {
             texture: material.texture.clone().filter(|_| has_uvs),
             ..*material
         });
-        into.materials.push((into.corners.len() / 3, material));
+        into.materials.push((into.corners.len() / 3, run_material));
         let count = if mode == TRIANGLES { indices.len() / 3 } else { indices.len().saturating_sub(2) };
         let triangles = (0..count).map(|i| match mode {
             STRIP => [i, i + 1 + i % 2, i + 2 - i % 2],
@@ -126,16 +154,10 @@ impl Reader<'_> {
         primitive: &Primitive,
         positions: &Accessor,
         used: &[u32],
-        surface: Option<&Surface>,
         into: &mut Gathered,
     ) -> Parsed<()> {
         self.buffers.claim(used.len())?;
-        let attribute = |name: &str, widths| match self.attribute(primitive, name, widths)? {
-            Some(short) if short.count < positions.count => {
-                Err(format!("{name} has a count of {}, and POSITION of {}", short.count, positions.count))
-            }
-            found => Ok(found),
-        };
+        let attribute = |name, widths| self.vertex_attribute(primitive, name, widths, positions);
         let (first, used) =
             (into.positions.len(), used.par_iter().with_min_len(1 << 12).map(|&vertex| vertex as usize));
         into.positions.par_extend(used.clone().map(|vertex| positions.get::<3>(vertex)));
@@ -145,15 +167,46 @@ impl Reader<'_> {
         }
         if let Some(colors) = attribute("COLOR_0", 3..=4)? {
             into.colors.resize(first, WHITE);
-            into.colors.par_extend(used.clone().map(|vertex| colors.get(vertex).map(color::linear_to_srgb_byte)));
-        }
-        if let Some((name, transform)) = surface.and_then(|surface| surface.uvs.as_ref())
-            && let Some(uvs) = attribute(name, 2..=2)?
-        {
-            into.uvs.resize(first, [0.0; 2]);
-            into.uvs.par_extend(used.map(|at| transform.transform_point2(uvs.get(at).into()).as_vec2().to_array()));
+            into.colors.par_extend(used.map(|vertex| colors.get(vertex).map(color::linear_to_srgb_byte)));
         }
         Ok(())
+    }
+
+    /// Adds the texture coordinates of the vertices that were added last: those of the texture, or else the first set.
+    fn add_uvs(
+        &self,
+        primitive: &Primitive,
+        positions: &Accessor,
+        used: &[u32],
+        material: Option<&MaterialWithUvs>,
+        into: &mut Gathered,
+    ) -> Parsed<()> {
+        let (name, transform) = match material.and_then(|found| found.uvs.as_ref()) {
+            Some((name, transform)) => (name.as_str(), *transform),
+            None => ("TEXCOORD_0", DAffine2::IDENTITY),
+        };
+        if let Some(uvs) = self.vertex_attribute(primitive, name, 2..=2, positions)? {
+            let placed = |&vertex: &u32| transform.transform_point2(uvs.get(vertex as usize).into());
+            into.uvs.resize(into.positions.len() - used.len(), [0.0; 2]);
+            into.uvs.par_extend(used.par_iter().with_min_len(1 << 12).map(placed).map(|uv| uv.as_vec2().to_array()));
+        }
+        Ok(())
+    }
+
+    /// An attribute that has an element for each of `positions`.
+    fn vertex_attribute(
+        &self,
+        primitive: &Primitive,
+        name: &str,
+        widths: RangeInclusive<usize>,
+        positions: &Accessor,
+    ) -> Parsed<Option<Accessor<'_>>> {
+        match self.attribute(primitive, name, widths)? {
+            Some(short) if short.count < positions.count => {
+                Err(format!("{name} has a count of {}, and POSITION of {}", short.count, positions.count))
+            }
+            found => Ok(found),
+        }
     }
 
     fn attribute(
@@ -196,6 +249,8 @@ impl Gathered {
             normals: whole(self.normals, count, [0.0; 3]),
             colors: whole(self.colors, count, WHITE),
             uvs: whole(self.uvs, count, [0.0; 2]),
+            is_v_flipped: false,
+            source_vertices: Some(self.source_vertices),
             materials: self.materials,
         }
     }

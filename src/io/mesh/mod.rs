@@ -4,6 +4,8 @@ pub(super) mod color;
 mod faces;
 pub(super) mod reference;
 mod split;
+#[cfg(test)]
+mod tests;
 pub(super) mod texture;
 mod triangulate;
 
@@ -25,6 +27,10 @@ pub(super) struct Polygons {
     pub colors: Option<Attribute<[u8; 3]>>,
     /// From the top left corner of a texture.
     pub uvs: Option<Attribute<[f32; 2]>>,
+    /// Whether the file counts v from the bottom, so that `uvs` went through [`from_bottom_left`].
+    pub is_v_flipped: bool,
+    /// The file's number for each of `positions`, unless that is its place there.
+    pub source_vertices: Option<Vec<u32>>,
     /// Runs of faces, in order: the first face of each, and its material if it has one.
     pub materials: Vec<(usize, Option<Material>)>,
 }
@@ -57,10 +63,17 @@ impl Polygons {
         if u32::try_from(self.positions.len() + self.faces.corners.len() + self.faces.len()).is_err() {
             return Err(format!("a mesh has more vertices, faces and corners than the limit of {} in all", u32::MAX));
         }
-        if self.materials.iter().filter_map(|(_, material)| material.as_ref()).all(|found| found.texture.is_none()) {
-            self.uvs = None;
+        let vertex_count = self.positions.len();
+        let split::Vertices { mut normals, colors, uvs, originals } =
+            split::share_indices(&mut self.faces.corners, vertex_count, self.normals, self.colors, self.uvs);
+        self.positions.reserve_exact(originals.len());
+        for &original in &originals {
+            self.positions.push(self.positions[original as usize]);
+            let sources = self.source_vertices.get_or_insert_with(|| (0..vertex_count as u32).collect());
+            sources.push(sources[original as usize]);
         }
-        let split::Vertices { mut normals, colors, uvs } = split::share_indices(&mut self);
+        let is_renumbered = |sources: &Vec<u32>| sources.iter().zip(0..).any(|(&source, vertex)| source != vertex);
+        let source_vertices = self.source_vertices.filter(is_renumbered);
         // Zero stands for none, which is the best that can be made of a normal or a coordinate that is not finite.
         normals.iter_mut().flatten().for_each(|n| *n = Vec3::from(*n).normalize_or_zero().to_array());
         let uvs = uvs.map(|uvs| uvs.into_iter().map(|uv| uv.map(|t| if t.is_finite() { t } else { 0.0 })).collect());
@@ -77,6 +90,7 @@ impl Polygons {
         let data = mesh.data_mut();
         (data.faces, data.face_count, data.materials) = (faces, face_count, materials);
         (data.normals, data.colors, data.uvs) = (normals, colors, uvs);
+        (data.is_v_flipped, data.source_vertices) = (self.is_v_flipped, source_vertices);
         Ok(mesh)
     }
 }

@@ -88,7 +88,7 @@ fn assemble(pieces: &mut [Piece]) -> Polygons {
         .map(|indices| Attribute::Indexed { values: join(pieces, |piece| &mut piece.uvs), indices });
     let positions = join(pieces, |piece| &mut piece.positions);
     let faces = Faces::join(pieces.iter_mut().map(|piece| std::mem::take(&mut piece.faces)));
-    Polygons { positions, faces, normals, colors, uvs, materials: Vec::new() }
+    Polygons { positions, faces, normals, colors, uvs, is_v_flipped: true, ..Polygons::default() }
 }
 
 /// One kind of index for every corner, if any corner has it.
