@@ -5,6 +5,7 @@ use std::path::Path;
 
 use bytemuck::cast_slice;
 use tiff::encoder::{TiffEncoder, TiffValue, colortype};
+use tiff::tags::{ExtraSamples, Tag};
 
 use super::{Output, format, npy};
 use crate::error::{Error, Result};
@@ -27,6 +28,10 @@ pub enum ImageKind {
     Vectors,
     /// An f64: `.npy` or `.tif`.
     Values,
+    /// Three i64, the vertices of a triangle: `.npy` or `.tif`.
+    Corners,
+    /// Two f32, texture coordinates: `.npy`, `.exr` or `.tif`.
+    Uv,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,6 +76,8 @@ impl ImageKind {
             Self::Ids => ("ids", &[Npy, Tiff]),
             Self::Vectors => ("vectors", &[Npy, Exr, Tiff]),
             Self::Values => ("values", &[Npy, Tiff]),
+            Self::Corners => ("corners", &[Npy, Tiff]),
+            Self::Uv => ("texture coordinates", &[Npy, Exr, Tiff]),
         };
         let extension = format::extension(path);
         let is_device = extension.is_empty() && path.starts_with("/dev");
@@ -158,6 +165,27 @@ impl Output {
         })
     }
 
+    /// Writes an [`ImageKind::Corners`].
+    pub fn write_corners(&mut self, size: [u32; 2], corners: &[[i64; 3]]) -> Result<()> {
+        let encoding = self.encoding(ImageKind::Corners, size, corners.len())?;
+        let samples = corners.as_flattened();
+        self.write_with(|file| match encoding {
+            Encoding::Tiff => write_tiff::<colortype::GrayI64>(file, size, samples),
+            _ => write_npy(file, size, samples),
+        })
+    }
+
+    /// Writes an [`ImageKind::Uv`]. In an EXR, u is the channel `R` and v is `G`.
+    pub fn write_uv(&mut self, size: [u32; 2], uv: &[[f32; 2]]) -> Result<()> {
+        let encoding = self.encoding(ImageKind::Uv, size, uv.len())?;
+        let samples = uv.as_flattened();
+        self.write_with(|file| match encoding {
+            Encoding::Exr => write_exr(file, size, &["R", "G"], samples),
+            Encoding::Tiff => write_tiff::<colortype::Gray32Float>(file, size, samples),
+            _ => write_npy(file, size, samples),
+        })
+    }
+
     fn encoding(&self, kind: ImageKind, [width, height]: [u32; 2], pixel_count: usize) -> Result<Encoding> {
         if pixel_count == 0 || u64::from(width) * u64::from(height) != pixel_count as u64 {
             return Err(self.failed(format!("{pixel_count} pixels do not make an image of {width}x{height}")));
@@ -215,11 +243,16 @@ fn write_tiff<C: colortype::ColorType>(file: &mut (impl Write + Seek), size: [u3
 where
     [C::Inner]: TiffValue,
 {
-    const UNASSOCIATED_ALPHA: u16 = 2;
     let mut encoder = TiffEncoder::new(file)?;
     let mut image = encoder.new_image::<C>(size[0], size[1])?;
     if C::BITS_PER_SAMPLE.len() == 4 {
-        image.encoder().write_tag(tiff::tags::Tag::ExtraSamples, UNASSOCIATED_ALPHA)?;
+        image.encoder().write_tag(Tag::ExtraSamples, ExtraSamples::UnassociatedAlpha.to_u16())?;
+    }
+    // TIFF has no colour type for bands that are not colours: they are a grey band and extra ones.
+    let bands = samples.len() / (size[0] as usize * size[1] as usize);
+    if bands > C::BITS_PER_SAMPLE.len() {
+        image.extra_samples(&vec![ExtraSamples::Unspecified; bands - 1])?;
+        image.encoder().write_tag(Tag::SampleFormat, &vec![C::SAMPLE_FORMAT[0].to_u16(); bands][..])?;
     }
     Ok(image.write_data(samples)?)
 }

@@ -60,13 +60,51 @@ fn arrays_have_rows_first_and_exact_numbers() {
     assert!(matches!(tiff, DecodingResult::F64(samples) if samples == [0.1; 6]));
 }
 
-#[test]
-fn depth_is_exact_in_exr() {
+/// The name and the samples of each channel.
+fn exr_channels(file: &[u8]) -> Vec<(String, Vec<f32>)> {
     use exr::prelude::{ReadChannels, ReadLayers, read};
-    let file = written("a.exr", |output| output.write_depth(SIZE, &DEPTH, 1.0));
     let reader = read().no_deep_data().largest_resolution_level().all_channels().first_valid_layer().all_attributes();
     let image = reader.from_buffered(std::io::Cursor::new(file)).unwrap();
-    assert_eq!(image.layer_data.channel_data.list[0].sample_data.values_as_f32().collect::<Vec<_>>(), DEPTH);
+    let channels = image.layer_data.channel_data.list.iter();
+    channels.map(|channel| (channel.name.to_string(), channel.sample_data.values_as_f32().collect())).collect()
+}
+
+#[test]
+fn depth_is_exact_in_exr() {
+    let file = written("a.exr", |output| output.write_depth(SIZE, &DEPTH, 1.0));
+    assert_eq!(exr_channels(&file), [("Z".into(), DEPTH.into())]);
+}
+
+#[test]
+fn corners_read_back() {
+    let corners = [[-1; 3], [0, 1, 2], [5, 4, 3], [1 << 40, 7, 8], [-1; 3], [9, 9, 10]];
+    let npy = written("a.npy", |output| output.write_corners(SIZE, &corners));
+    assert_says(&String::from_utf8_lossy(&npy), &["i8", "(2, 3, 3)"]);
+    assert!(npy.ends_with(bytemuck::bytes_of(&corners)));
+    let tiff = tiff_samples(&written("a.tif", |output| output.write_corners(SIZE, &corners)));
+    assert!(matches!(tiff, DecodingResult::I64(samples) if samples == corners.as_flattened()));
+    assert!(ImageKind::Corners.check("a.exr").is_err());
+}
+
+#[test]
+fn texture_coordinates_and_positions_read_back_with_their_nans() {
+    let bits = |floats: &[f32]| floats.iter().map(|float| float.to_bits()).collect::<Vec<_>>();
+    let u = [f32::NAN, 0.25, -3.0, 1e-30, 1.0, 0.1];
+    let uv: [[f32; 2]; 6] = std::array::from_fn(|pixel| [u[pixel], DEPTH[pixel]]);
+    let npy = written("a.npy", |output| output.write_uv(SIZE, &uv));
+    assert_says(&String::from_utf8_lossy(&npy), &["f4", "(2, 3, 2)"]);
+    assert!(npy.ends_with(bytemuck::bytes_of(&uv)));
+    let tiff = tiff_samples(&written("a.tif", |output| output.write_uv(SIZE, &uv)));
+    assert!(matches!(tiff, DecodingResult::F32(samples) if bits(&samples) == bits(uv.as_flattened())));
+    let exr = exr_channels(&written("a.exr", |output| output.write_uv(SIZE, &uv)));
+    let exr: Vec<_> = exr.iter().map(|(name, samples)| (name.as_str(), bits(samples))).collect();
+    assert_eq!(exr, [("G", bits(&DEPTH)), ("R", bits(&u))]);
+
+    let positions = u.map(|coordinate| [coordinate; 3]);
+    let tiff = tiff_samples(&written("a.tif", |output| output.write_vectors(SIZE, &positions)));
+    assert!(matches!(tiff, DecodingResult::F32(samples) if bits(&samples) == bits(positions.as_flattened())));
+    let exr = exr_channels(&written("a.exr", |output| output.write_vectors(SIZE, &positions)));
+    assert!(exr.len() == 3 && exr.iter().all(|(_, samples)| bits(samples) == bits(&u)));
 }
 
 #[test]
