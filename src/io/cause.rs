@@ -40,13 +40,18 @@ impl Cause {
     }
 }
 
-/// The errors of `png`, `las` and `laz` do not give their `io::Error` as a source.
+/// The errors of these four crates do not give their `io::Error` as a source.
 fn as_io_error<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a io::Error> {
-    match (error.downcast_ref(), error.downcast_ref(), error.downcast_ref()) {
-        (Some(png::EncodingError::IoError(inner)), _, _)
-        | (_, Some(las::Error::Io(inner)), _)
-        | (_, _, Some(laz::LasZipError::IoError(inner))) => Some(inner),
-        _ => error.downcast_ref(),
+    if let Some(png::EncodingError::IoError(inner)) = error.downcast_ref() {
+        Some(inner)
+    } else if let Some(image::ImageError::IoError(inner)) = error.downcast_ref() {
+        Some(inner)
+    } else if let Some(las::Error::Io(inner)) = error.downcast_ref() {
+        Some(inner)
+    } else if let Some(laz::LasZipError::IoError(inner)) = error.downcast_ref() {
+        Some(inner)
+    } else {
+        error.downcast_ref()
     }
 }
 

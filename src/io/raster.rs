@@ -252,7 +252,6 @@ where
     let bands = samples.len() / (size[0] as usize * size[1] as usize);
     if bands > C::BITS_PER_SAMPLE.len() {
         image.extra_samples(&vec![ExtraSamples::Unspecified; bands - 1])?;
-        image.encoder().write_tag(Tag::SampleFormat, &vec![C::SAMPLE_FORMAT[0].to_u16(); bands][..])?;
     }
     Ok(image.write_data(samples)?)
 }
