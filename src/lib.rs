@@ -63,4 +63,5 @@ pub use renderer::{DeviceReport, Drawn, Renderer, Selection, Stream, Uploaded, d
 pub use resolve::Frame;
 pub use resolve::shade::{Colormap, Shading, Style};
 pub use scene::camera::{Camera, CameraBuilder};
-pub use scene::{Cloud, Cull, Mesh, Object, Point, PointRule, Rect, Scene, ValueType};
+pub use scene::texture::Texture;
+pub use scene::{Cloud, Cull, Mesh, Object, Point, PointRule, Rect, Scene, ValueType, Wrap};

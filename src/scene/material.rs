@@ -2,30 +2,44 @@
 
 use std::sync::Arc;
 
+use super::texture::{Texture, TextureData};
+use super::{Mesh, check_length};
+use crate::error::{Error, Result};
+
 /// The base colour of a surface. Factor, texture and vertex colours multiply.
 #[derive(Clone, Debug)]
 pub(crate) struct Material {
     /// Linear red, green, blue and alpha.
     pub factor: [f32; 4],
-    pub texture: Option<Arc<Texture>>,
+    pub texture: Option<Arc<TextureData>>,
     /// The surface has a hole wherever its alpha is below this.
     pub alpha_cutoff: Option<f32>,
 }
 
-/// An sRGB image with straight alpha. Texture coordinate (0, 0) is the top left corner.
-#[derive(Debug)]
-pub(crate) struct Texture {
-    pub width: u32,
-    pub height: u32,
-    pub texels: Vec<[u8; 4]>,
-    /// Along u, then along v.
-    pub wrap: [Wrap; 2],
-}
+impl Mesh {
+    /// This mesh with texture coordinates for each vertex. (0, 0) is the top left corner of a texture, and (1, 1) the
+    /// bottom right. A coordinate that is not finite counts as zero.
+    ///
+    /// # Errors
+    /// If there are not as many pairs as vertices.
+    pub fn with_uvs(mut self, uvs: impl Into<Vec<[f32; 2]>>) -> Result<Self> {
+        let mut uvs = check_length(uvs.into(), "pairs of texture coordinates", self.0.positions.len(), "vertices")?;
+        uvs.as_flattened_mut().iter_mut().filter(|t| !t.is_finite()).for_each(|t| *t = 0.0);
+        let data = self.data_mut();
+        (data.uvs, data.is_v_flipped) = (Some(uvs), false);
+        Ok(self)
+    }
 
-/// What a texture shows outside 0..1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Wrap {
-    Repeat,
-    Mirror,
-    Clamp,
+    /// This mesh with a texture on all its triangles. If it has vertex colours too, the two multiply.
+    ///
+    /// # Errors
+    /// If it has no [texture coordinates](Self::with_uvs) yet.
+    pub fn with_texture(mut self, texture: &Texture) -> Result<Self> {
+        if self.0.uvs.is_none() {
+            return Err(Error::Geometry("a mesh needs texture coordinates before it can have a texture".into()));
+        }
+        let Texture { data, alpha_cutoff } = texture.clone();
+        self.data_mut().materials = vec![(0, Some(Material { factor: [1.0; 4], texture: Some(data), alpha_cutoff }))];
+        Ok(self)
+    }
 }

@@ -9,6 +9,7 @@ mod mesh;
 mod object;
 mod rect;
 mod rules;
+pub(crate) mod texture;
 pub(crate) mod value;
 
 use std::collections::HashMap;
@@ -19,7 +20,10 @@ pub use cloud::Cloud;
 pub(crate) use cloud::CloudExtent;
 pub(crate) use cloud::{CloudData, sampled_bounds};
 pub(crate) use light::Light;
-pub(crate) use material::{Material, Texture, Wrap};
+use light::MAX_LIGHTS;
+#[cfg(feature = "formats")]
+pub(crate) use light::srgb_to_linear;
+pub(crate) use material::Material;
 pub use mesh::Mesh;
 pub(crate) use mesh::MeshData;
 pub use object::Object;
@@ -27,6 +31,8 @@ pub(crate) use object::{Geometry, affine_from_rows};
 pub use rect::Rect;
 pub use rules::{Cull, PointRule};
 pub(crate) use rules::{MAX_POINT_SIZE, Rules};
+pub(crate) use texture::TextureData as Texture;
+pub use texture::Wrap;
 pub use value::{Point, ValueType};
 
 use crate::error::{Error, Result};
@@ -58,6 +64,21 @@ impl Scene {
         object.first_id = self.reserve_ids(&object.geometry);
         self.objects.push(object);
         self
+    }
+
+    /// Adds a light so far away that its rays are parallel. A scene with any has none of the default lighting.
+    ///
+    /// `direction` is the way that the light travels, in the world: `[0.0, -1.0, 0.0]` shines down y. `color` is sRGB.
+    /// At an `intensity` of 1, a white light makes a white surface that faces it white.
+    ///
+    /// # Errors
+    /// If the direction has no length, the intensity is negative, either is not finite, or there are 8 lights already.
+    pub fn add_light(&mut self, direction: [f64; 3], color: [u8; 3], intensity: f32) -> Result<&mut Self> {
+        if self.lights.len() >= MAX_LIGHTS {
+            return Err(Error::Limit(format!("the limit is {MAX_LIGHTS} lights")));
+        }
+        self.lights.push(Light::new(direction, color, intensity)?);
+        Ok(self)
     }
 
     /// Leaves out one side of every triangle. By default both are drawn.

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use tilerast::io::{self, ReadOptions};
-use tilerast::{Backend, Camera, Cull, Frame, Options, Renderer, Scene, Shading};
+use tilerast::{Backend, Camera, Cull, ErrorKind, Frame, Mesh, Options, Renderer, Scene, Shading, Texture, Wrap};
 
 use crate::gltf::{F32, Model};
 use crate::support::{Folder, floats, png};
@@ -173,4 +173,52 @@ fn the_point_rule_comes_from_the_scene_file_or_else_from_the_colours() {
     assert_eq!(winner(&cloud, ReadOptions::new().value("value")), 0);
     assert_eq!(winner(&cloud, ReadOptions::new()), 1);
     assert_eq!(winner(&scene, ReadOptions::new()), 2);
+}
+
+fn rectangle() -> Mesh {
+    Mesh::new([[0.0, 0.0, 0.0], [2.0, 0.0, 0.0], [2.0, 3.0, 0.0], [0.0, 3.0, 0.0]], [[0, 1, 2], [0, 2, 3]]).unwrap()
+}
+
+#[test]
+fn a_textured_masked_and_lit_mesh_from_arrays_gives_the_picture_of_its_files() {
+    let texels = [RED, GREEN, [0, 0, 255, 100], [255, 255, 0, 60]];
+    let uvs = [[-0.5, 1.5], [1.5, 1.5], [1.5, -0.25], [-0.5, -0.25]];
+    let mut model = Model::textured(texels);
+    let accessor = model.accessor(&floats(uvs.as_flattened()), F32, "VEC2", 4);
+    model.primitive()["attributes"]["TEXCOORD_0"] = json!(accessor);
+    model.json["samplers"] = json!([{"wrapS": 33648, "wrapT": 33071}]);
+    model.json["materials"][0]["alphaMode"] = json!("MASK");
+    model.json["materials"][0]["alphaCutoff"] = json!(0.3);
+    let folder = Folder::new();
+    folder.write("a.glb", model.glb());
+    let lights = "[[lights]]\ndirection = [1, -1, -2]\ncolor = [255, 200, 120]\nintensity = 0.7\n\
+        [[lights]]\ndirection = [-3, 0, -1]\n";
+    let loaded = folder.load("a.toml", format!("version = 1\n{lights}[[objects]]\nfile = \"a.glb\"\n"));
+
+    let texture = Texture::new(2, 2, texels).unwrap().with_wrap([Wrap::Mirror, Wrap::Clamp]);
+    let mut scene = Scene::new();
+    scene.add(rectangle().with_uvs(uvs).unwrap().with_texture(&texture.with_alpha_cutoff(0.3).unwrap()).unwrap());
+    let unlit = draw(&scene).color(&Shading::new());
+    scene.add_light([1.0, -1.0, -2.0], [255, 200, 120], 0.7).unwrap();
+    scene.add_light([-3.0, 0.0, -1.0], [255; 3], 1.0).unwrap();
+
+    let (built, read) = (draw(&scene), draw(loaded.scene()));
+    assert!(built.ids() == read.ids() && built.ids().contains(&-1) && built.ids().contains(&0));
+    assert!(built.color(&Shading::new()) == read.color(&Shading::new()) && built.color(&Shading::new()) != unlit);
+}
+
+#[test]
+fn wrong_textures_and_lights_are_refused() {
+    let texture = Texture::new(1, 1, [RED]).unwrap();
+    assert_eq!(Texture::new(16385, 1, vec![RED; 16385]).unwrap_err().kind(), ErrorKind::Limit);
+    assert!(Texture::new(2, 2, [RED; 3]).is_err() && Texture::new(0, 4, []).is_err());
+    assert!(texture.clone().with_alpha_cutoff(f32::NAN).is_err());
+    assert!(rectangle().with_texture(&texture).is_err() && rectangle().with_uvs([[0.0; 2]; 3]).is_err());
+
+    let mut scene = Scene::new();
+    for (direction, intensity) in [([0.0; 3], 1.0), ([f64::NAN; 3], 1.0), ([1.0; 3], -1.0), ([1.0; 3], f32::INFINITY)] {
+        assert_eq!(scene.add_light(direction, [255; 3], intensity).unwrap_err().kind(), ErrorKind::Options);
+    }
+    assert!((0..8).all(|_| scene.add_light([1.0; 3], [255; 3], 1.0).is_ok()));
+    assert_eq!(scene.add_light([1.0; 3], [255; 3], 1.0).unwrap_err().kind(), ErrorKind::Limit);
 }

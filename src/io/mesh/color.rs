@@ -18,10 +18,6 @@ pub(in crate::io) fn to_bytes(colors: &[[f32; 3]], are_integers: bool) -> Vec<[u
     colors.iter().map(|color| color.map(byte)).collect()
 }
 
-pub(in crate::io) fn srgb_to_linear(value: f64) -> f64 {
-    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
-}
-
 pub(in crate::io) fn linear_to_srgb_byte(value: f64) -> u8 {
     let encoded = if value <= 0.003_130_8 { value * 12.92 } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 };
     (encoded * 255.0).round() as u8

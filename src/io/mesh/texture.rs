@@ -7,12 +7,12 @@ use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbaImage};
 
 use crate::io::model::Warnings;
 use crate::io::{Cause, Parsed};
+use crate::scene::texture::MAX_TEXTURE_SIDE;
 use crate::scene::{Texture, Wrap};
 
 /// The alpha below which a mask has a hole, where the file does not say.
 pub(in crate::io) const DEFAULT_CUTOFF: f32 = 0.5;
 
-const MAX_TEXTURE_SIDE: u32 = 16384;
 /// Of all the textures of one model: 8 GiB.
 const MAX_MODEL_TEXELS: u64 = 1 << 31;
 /// An image up to this size is decoded however short its file is.
@@ -82,7 +82,7 @@ impl Decoder {
     }
 }
 
-/// The best that a format can compress, which a header's size is held against before anything is allocated.
+/// The best that a format can compress, which a header's size is compared with before anything is allocated.
 fn most_texels_per_byte(format: ImageFormat) -> u64 {
     match format {
         // Deflate's 1032 to 1, at one bit a pixel.

@@ -9,10 +9,10 @@ use rayon::prelude::*;
 
 use super::geometry::{name, statement};
 use crate::io::mesh::texture::{self, Decoder, Failure};
-use crate::io::mesh::{Attribute, Polygons, color, reference};
+use crate::io::mesh::{Attribute, Polygons, reference};
 use crate::io::model::Warnings;
 use crate::io::{Parsed, input, text};
-use crate::scene::{Material, Texture, Wrap};
+use crate::scene::{Material, Texture, Wrap, srgb_to_linear};
 
 /// All the libraries of a model.
 #[derive(Default)]
@@ -165,7 +165,7 @@ impl Definition {
         let diffuse = self.diffuse.filter(|&diffuse| self.images.is_none() || diffuse != [0.0; 3]);
         let [r, g, b] = diffuse.or(texture.as_ref().map(|_| [1.0; 3]))?.map(|channel| channel.clamp(0.0, 1.0));
         let has_mask = texture.is_some() && self.images.as_ref().is_some_and(|images| images.mask.is_some());
-        let factor = [r, g, b, 1.0].map(|channel| color::srgb_to_linear(channel) as f32);
+        let factor = [r, g, b, 1.0].map(|channel| srgb_to_linear(channel) as f32);
         Some(Material { factor, texture, alpha_cutoff: has_mask.then_some(texture::DEFAULT_CUTOFF) })
     }
 }

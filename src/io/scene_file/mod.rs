@@ -16,7 +16,6 @@ use crate::scene::camera::CameraBuilder;
 use crate::scene::{Object, Scene};
 
 const VERSION: i64 = 1;
-const MAX_LIGHTS: usize = 8;
 
 /// Names that other scene formats have for our keys, and that no measure of spelling would find.
 const SYNONYMS: [(&str, &[&str]); 6] = [
@@ -79,14 +78,15 @@ impl Source<'_> {
                 }
             })
         });
-        if let Some(excess) = file.lights.get(MAX_LIGHTS) {
-            return Err(self.at(excess.span().start, format!("the limit is {MAX_LIGHTS} lights")));
+        let mut lit = Scene::new();
+        for light in &file.lights {
+            self.checked(light, |light| light.add_to(&mut lit))?;
         }
         let valid_size = |&size: &u32| Scene::new().set_point_size(size).map(|_| size).map_err(|e| e.to_string());
         Ok(Settings {
             camera,
             cameras: cameras.collect::<Parsed<_>>()?,
-            lights: file.lights.iter().map(|light| self.checked(light, schema::Light::light)).collect::<Parsed<_>>()?,
+            lights: lit.lights,
             point_rule: file.points.rule.map(Into::into),
             point_size: file.points.size.as_ref().map(|size| self.checked(size, valid_size)).transpose()?,
         })

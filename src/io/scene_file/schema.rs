@@ -7,10 +7,9 @@ use serde::Deserialize;
 use serde::de::{Deserializer, Error as _};
 use toml::Spanned;
 
-use crate::io::mesh::color::srgb_to_linear;
 use crate::io::{Parsed, text};
 use crate::scene::camera::CameraBuilder;
-use crate::scene::{self, PointRule, affine_from_rows};
+use crate::scene::{PointRule, Scene, affine_from_rows};
 
 /// Read before the rest, since a later version may have keys that this one does not know.
 #[derive(Deserialize)]
@@ -156,12 +155,10 @@ pub(super) struct Light {
 }
 
 impl Light {
-    pub fn light(&self) -> Parsed<scene::Light> {
-        let direction = DVec3::from(self.direction.0).try_normalize().ok_or("the light's direction has no length")?;
-        let intensity = Some(self.intensity.unwrap_or(1.0)).filter(|intensity| (0.0..=f32::MAX).contains(intensity));
-        let intensity = intensity.ok_or("the light's intensity must be finite, and not negative")?;
-        let color = self.color.map_or([1.0; 3], |color| color.0.map(|byte| srgb_to_linear(f64::from(byte) / 255.0)));
-        Ok(scene::Light { towards: -direction.as_vec3(), color: DVec3::from(color).as_vec3() * intensity })
+    pub fn add_to(&self, scene: &mut Scene) -> Parsed<()> {
+        let color = self.color.map_or([u8::MAX; 3], |color| color.0);
+        let added = scene.add_light(self.direction.0, color, self.intensity.unwrap_or(1.0));
+        added.map(drop).map_err(|error| error.to_string())
     }
 }
 
