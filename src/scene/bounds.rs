@@ -68,6 +68,13 @@ impl Bounds {
         })
     }
 
+    /// As [`Self::origin`], for coordinates that are f32 already: each is still an f32 once this is subtracted.
+    pub fn exact_origin(self) -> DVec3 {
+        let (origin, nearest) = (self.origin(), self.min.abs().min(self.max.abs()));
+        // A coordinate below half of the origin would grow, and could lose its last bit.
+        DVec3::select(origin.abs().cmpgt(2.0 * nearest), DVec3::ZERO, origin)
+    }
+
     pub fn to_array(self) -> Option<[[f64; 3]; 2]> {
         (!self.is_empty()).then(|| [self.min.to_array(), self.max.to_array()])
     }

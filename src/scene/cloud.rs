@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use glam::{DAffine3, DVec3, Vec3};
 use rayon::prelude::*;
 
+use super::rounding::{Rounding, RoundingSurvey};
 use super::value::{self, Point, ValueType};
 use super::{Bounds, check_length};
 use crate::error::Result;
@@ -26,7 +27,7 @@ pub(crate) struct CloudData {
     pub wide_values: Option<Vec<f64>>,
     /// The positions as they were given, where f32 lost some of them. Selection compares these.
     wide_positions: Option<Vec<[f64; 3]>>,
-    /// What rounding each position to f32 lost, where that is too much to do without.
+    /// What rounding each position to f32 lost, where [`Rounding`] finds that too much. Zero for a point that is not drawn.
     pub residuals: Option<Vec<[f32; 3]>>,
     /// Per point, sRGB.
     pub colors: Option<Vec<[u8; 3]>>,
@@ -98,7 +99,12 @@ impl Cloud {
         let values = check_length(values.into(), "values", positions.len(), "points")?;
         let extent = CloudExtent::of(positions.par_iter().zip(&values).map(|(&p, v)| (p.into(), v.is_nan())));
         super::check_extent(extent.bounds)?;
-        let mut cloud = Self::around(extent.bounds.origin(), positions, values);
+        let rounding = rounding_of(positions, &values, extent.bounds);
+        let points =
+            positions.par_iter().map(|&position| Point { position: rounding.stored(position.into()), value: 0 });
+        let residuals = positions.par_iter().zip(&values).map(|(&p, &value)| rounding.residual(p.into(), value));
+        let residuals = rounding.keeps_residuals.then(|| residuals.collect());
+        let mut cloud = Self::ranked(rounding.origin, points.collect(), values).with_residuals(residuals);
         let is_rounded = |(point, &given): (usize, &[f64; 3])| cloud.0.position(point) != given.into();
         if positions.par_iter().enumerate().any(is_rounded) {
             Arc::make_mut(&mut cloud.0).wide_positions = Some(positions.to_vec());
@@ -112,12 +118,11 @@ impl Cloud {
         self
     }
 
-    /// A cloud stored relative to a given origin, so that the parts of a file round as the whole would.
-    pub(crate) fn around(origin: DVec3, positions: &[[f64; 3]], values: Vec<f64>) -> Self {
-        let points = positions
-            .par_iter()
-            .map(|&position| Point { position: (DVec3::from(position) - origin).as_vec3().to_array(), value: 0 });
-        Self::ranked(origin, points.collect(), values)
+    /// This cloud with a residual for each point, or with none.
+    pub(crate) fn with_residuals(mut self, residuals: Option<Vec<[f32; 3]>>) -> Self {
+        debug_assert!(residuals.as_ref().is_none_or(|residuals| residuals.len() == self.0.points.len()));
+        Arc::make_mut(&mut self.0).residuals = residuals;
+        self
     }
 
     /// A cloud of `points`, which get `values` in place of their own.
@@ -159,8 +164,15 @@ impl CloudData {
     /// A point's position at the best precision there is, or NaN if it is not drawn.
     #[inline]
     pub fn position(&self, point: usize) -> DVec3 {
-        let stored = Vec3::from(self.points[point].position).as_dvec3() + self.origin;
+        let stored = self.offset(point) + self.origin;
         self.wide_positions.as_ref().filter(|_| stored.is_finite()).map_or(stored, |positions| positions[point].into())
+    }
+
+    /// A point's position from `origin`, with its residual.
+    #[inline]
+    fn offset(&self, point: usize) -> DVec3 {
+        let rounded = Vec3::from(self.points[point].position).as_dvec3();
+        self.residuals.as_ref().map_or(rounded, |residuals| rounded + Vec3::from(residuals[point]).as_dvec3())
     }
 
     pub fn extent(&self) -> CloudExtent {
@@ -171,10 +183,29 @@ impl CloudData {
 
     pub fn placed_extent(&self, transform: DAffine3) -> CloudExtent {
         let placed = transform * DAffine3::from_translation(self.origin);
-        CloudExtent::of(self.points.par_iter().map(|point| {
-            (placed.transform_point3(Vec3::from(point.position).as_dvec3()), self.value_type.is_nan(point.value))
-        }))
+        CloudExtent::of(
+            self.points.par_iter().enumerate().map(|(index, point)| {
+                (placed.transform_point3(self.offset(index)), self.value_type.is_nan(point.value))
+            }),
+        )
     }
+}
+
+fn rounding_of(positions: &[[f64; 3]], values: &[f64], bounds: Bounds) -> Rounding {
+    /// A sample is costly while it fills, so each one is made of many points.
+    const POINTS_PER_TASK: usize = 1 << 18;
+    let add = |mut survey: RoundingSurvey, (&position, value): (&[f64; 3], &f64)| {
+        if DVec3::from(position).is_finite() && !value.is_nan() {
+            survey.add(position.into());
+        }
+        survey
+    };
+    let merge = |mut survey: RoundingSurvey, other| {
+        survey.merge(&other);
+        survey
+    };
+    let points = positions.par_iter().zip(values).with_min_len(POINTS_PER_TASK);
+    points.fold(RoundingSurvey::default, add).reduce(RoundingSurvey::default, merge).rounding(bounds)
 }
 
 /// The box around about a thousand of `points`, which are relative to `origin`.

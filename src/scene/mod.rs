@@ -8,6 +8,7 @@ mod material;
 mod mesh;
 mod object;
 mod rect;
+mod rounding;
 mod rules;
 pub(crate) mod texture;
 pub(crate) mod value;
@@ -29,6 +30,8 @@ pub(crate) use mesh::MeshData;
 pub use object::Object;
 pub(crate) use object::{Geometry, affine_from_rows};
 pub use rect::Rect;
+#[cfg(feature = "formats")]
+pub(crate) use rounding::{Rounding, RoundingSurvey};
 pub use rules::{Cull, PointRule};
 pub(crate) use rules::{MAX_POINT_SIZE, Rules};
 pub(crate) use texture::TextureData as Texture;

@@ -5,9 +5,9 @@ use std::ops::ControlFlow;
 use glam::DVec3;
 
 use super::PointFile;
-use super::field::{Field, Records};
+use super::field::{Coding, Field, Records, Scalar};
 use crate::error::Result;
-use crate::scene::CloudExtent;
+use crate::scene::{CloudExtent, Rounding, RoundingSurvey};
 
 /// The positions and values of a block's points.
 #[derive(Default)]
@@ -36,12 +36,17 @@ impl Batch {
         positions.zip(self.values.iter().copied())
     }
 
-    fn extent(&self) -> CloudExtent {
+    /// Measures the points, and adds them to `rounding` if there is one.
+    fn extent(&self, mut rounding: Option<&mut RoundingSurvey>) -> CloudExtent {
         let mut extent = CloudExtent::EMPTY;
         for (position, value) in self.points() {
-            match is_usable(position, value) {
-                true => extent.bounds = extent.bounds.with(position),
-                false => extent.skipped += 1,
+            if !is_usable(position, value) {
+                extent.skipped += 1;
+                continue;
+            }
+            extent.bounds = extent.bounds.with(position);
+            if let Some(rounding) = &mut rounding {
+                rounding.add(position);
             }
         }
         extent
@@ -60,6 +65,7 @@ pub(crate) fn is_usable(position: DVec3, value: f64) -> bool {
 pub(super) struct Survey {
     pub extent: CloudExtent,
     pub count: u64,
+    pub rounding: Rounding,
 }
 
 impl PointFile {
@@ -79,19 +85,22 @@ impl PointFile {
             return Ok(survey);
         }
         let fields = self.point_fields();
-        let mut extent = CloudExtent::EMPTY;
+        let is_f32 = fields[..3].iter().all(|field| field.scalar == Scalar::F32 && field.coding == Coding::Plain);
+        let (mut extent, mut rounding) = (CloudExtent::EMPTY, RoundingSurvey::default());
+        // The samples keep what earlier blocks put in them. Merging that again changes nothing, and a full one is fast.
         let count = self.pass(
             &fields,
-            |records, (batch, part): &mut (Batch, Option<CloudExtent>)| {
+            |records, (batch, part, sample): &mut (Batch, Option<CloudExtent>, RoundingSurvey)| {
                 batch.read(fields, records);
-                *part = Some(batch.extent());
+                *part = Some(batch.extent((!is_f32).then_some(sample)));
             },
-            |_, (batch, part)| {
+            |_, (batch, part, sample)| {
+                rounding.merge(sample);
                 advance(batch.x.len() as u64);
                 extent = part.iter().copied().fold(extent, CloudExtent::union);
                 Ok(ControlFlow::Continue(()))
             },
         )?;
-        Ok(*self.survey.get_or_init(|| Survey { extent, count }))
+        Ok(*self.survey.get_or_init(|| Survey { extent, count, rounding: rounding.rounding(extent.bounds) }))
     }
 }

@@ -2,13 +2,13 @@
 
 use std::ops::ControlFlow;
 
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 
 use super::PointFile;
 use super::batch::Batch;
 use super::field::{Coding, Field, Records, Scalar, refill};
 use crate::error::Result;
-use crate::scene::{Cloud, Point, ValueType, check_extent};
+use crate::scene::{Cloud, Point, Rounding, ValueType, check_extent};
 
 /// About how many points a streamed cloud holds.
 const CHUNK_POINTS: usize = 1 << 21;
@@ -43,6 +43,7 @@ impl Ranking {
 #[derive(Default)]
 struct Part {
     points: Vec<Point>,
+    residuals: Vec<[f32; 3]>,
     wide_values: Vec<f64>,
     colors: Vec<[u8; 3]>,
 }
@@ -50,16 +51,19 @@ struct Part {
 impl Part {
     fn append(&mut self, other: &Self) {
         self.points.extend_from_slice(&other.points);
+        self.residuals.extend_from_slice(&other.residuals);
         self.wide_values.extend_from_slice(&other.wide_values);
         self.colors.extend_from_slice(&other.colors);
     }
 
-    fn into_cloud(self, origin: DVec3, ranking: Ranking) -> Result<Cloud> {
+    fn into_cloud(self, rounding: Rounding, ranking: Ranking) -> Result<Cloud> {
+        let origin = rounding.origin;
         let cloud = match ranking {
             Ranking::Exact(kind) => Cloud::from_parts(origin, self.points, kind, None),
             Ranking::ByStored(kind) => Cloud::from_parts(origin, self.points, kind, Some(self.wide_values)),
             Ranking::Wide => Cloud::ranked(origin, self.points, self.wide_values),
         };
+        let cloud = cloud.with_residuals(rounding.keeps_residuals.then_some(self.residuals));
         if self.colors.is_empty() { Ok(cloud) } else { cloud.with_colors(self.colors) }
     }
 }
@@ -67,21 +71,21 @@ impl Part {
 impl PointFile {
     /// All the points, relative to the origin of their extent.
     pub fn read_cloud(&self) -> Result<Cloud> {
-        let origin = self.origin()?;
+        let rounding = self.rounding()?;
         let mut whole = Part::default();
         whole.points.try_reserve_exact(self.count()? as usize).map_err(|_| self.error("too many points for memory"))?;
-        self.for_each_part(origin, |part| {
+        self.for_each_part(rounding, |part| {
             whole.append(part);
             Ok(())
         })?;
         // With the file's own box, and not that of the rounded points, it gets the camera that a stream of it gets.
-        Ok(whole.into_cloud(origin, Ranking::of(&self.value))?.with_extent(self.extent()?))
+        Ok(whole.into_cloud(rounding, Ranking::of(&self.value))?.with_extent(self.extent()?))
     }
 
-    fn origin(&self) -> Result<DVec3> {
-        let bounds = self.extent()?.bounds;
-        check_extent(bounds).map_err(|error| self.error(error))?;
-        Ok(bounds.origin())
+    fn rounding(&self) -> Result<Rounding> {
+        let survey = self.survey(|_| ())?;
+        check_extent(survey.extent.bounds).map_err(|error| self.error(error))?;
+        Ok(survey.rounding)
     }
 
     /// Hands `visit` the points in file order, as clouds of bounded size.
@@ -89,10 +93,10 @@ impl PointFile {
     /// Positions round as those of [`Self::read_cloud`] do. Only the real values compare from one cloud to the next:
     /// their 32-bit stand-ins and the type of those may differ.
     pub fn for_each_cloud(&self, mut visit: impl FnMut(Cloud) -> Result<()>) -> Result<()> {
-        let origin = self.origin()?;
-        let mut hand_over = |chunk: Part| visit(chunk.into_cloud(origin, Ranking::of(&self.value))?);
+        let rounding = self.rounding()?;
+        let mut hand_over = |chunk: Part| visit(chunk.into_cloud(rounding, Ranking::of(&self.value))?);
         let mut chunk = Part::default();
-        self.for_each_part(origin, |part| {
+        self.for_each_part(rounding, |part| {
             if !chunk.points.is_empty() && chunk.points.len() + part.points.len() > CHUNK_POINTS {
                 hand_over(std::mem::take(&mut chunk))?;
                 chunk.points.reserve(CHUNK_POINTS);
@@ -103,13 +107,13 @@ impl PointFile {
         if chunk.points.is_empty() { Ok(()) } else { hand_over(chunk) }
     }
 
-    fn for_each_part(&self, origin: DVec3, mut visit: impl FnMut(&Part) -> Result<()>) -> Result<()> {
+    fn for_each_part(&self, rounding: Rounding, mut visit: impl FnMut(&Part) -> Result<()>) -> Result<()> {
         let (fields, colors) = (self.point_fields(), self.colors());
         let wanted: Vec<_> = fields.into_iter().chain(colors.into_iter().flat_map(|colors| &colors.channels)).collect();
         let prepare = |records: Records, (batch, part): &mut (Batch, Part)| {
             match is_direct(fields) {
-                true => copy_points(fields, records, origin, &mut part.points),
-                false => convert_points(fields, records, origin, batch, part),
+                true => copy_points(fields, records, rounding, &mut part.points),
+                false => convert_points(fields, records, rounding, batch, part),
             }
             if let Some(colors) = colors {
                 colors.read(records, &mut part.colors);
@@ -119,25 +123,28 @@ impl PointFile {
     }
 }
 
-/// Whether the fields are stored as a [`Point`] stores them.
+/// Whether the fields are stored as a [`Point`] stores them. Such a file has no residuals.
 fn is_direct(fields: [&Field; 4]) -> bool {
     fields.iter().all(|field| field.scalar.size() == 4 && field.coding == Coding::Plain && !field.big_endian)
         && fields[..3].iter().all(|field| field.scalar == Scalar::F32)
 }
 
-fn copy_points([x, y, z, value]: [&Field; 4], records: Records, origin: DVec3, points: &mut Vec<Point>) {
+fn copy_points([x, y, z, value]: [&Field; 4], records: Records, rounding: Rounding, points: &mut Vec<Point>) {
     let stored = x.bytes(records).zip(y.bytes(records)).zip(z.bytes(records)).zip(value.bytes(records));
     let copies = stored.map(|(((x, y), z), value)| {
         let position = Vec3::new(f32::from_le_bytes(x), f32::from_le_bytes(y), f32::from_le_bytes(z));
-        Point { position: (position.as_dvec3() - origin).as_vec3().to_array(), value: u32::from_le_bytes(value) }
+        Point { position: rounding.stored(position.as_dvec3()), value: u32::from_le_bytes(value) }
     });
     refill(points, copies);
 }
 
-fn convert_points(fields: [&Field; 4], records: Records, origin: DVec3, batch: &mut Batch, part: &mut Part) {
+fn convert_points(fields: [&Field; 4], records: Records, rounding: Rounding, batch: &mut Batch, part: &mut Part) {
     let [.., value] = fields;
     let ranking = Ranking::of(value);
     batch.read(fields, records);
+    if rounding.keeps_residuals {
+        refill(&mut part.residuals, batch.points().map(|(position, value)| rounding.residual(position, value)));
+    }
     if !matches!(ranking, Ranking::Exact(_)) {
         part.wide_values.clone_from(&batch.values);
     }
@@ -145,7 +152,7 @@ fn convert_points(fields: [&Field; 4], records: Records, origin: DVec3, batch: &
         value.read_stored(records, &mut batch.values, |stored| stored);
     }
     let points = batch.points().map(|(position, value)| Point {
-        position: (position - origin).as_vec3().to_array(),
+        position: rounding.stored(position),
         value: match ranking {
             Ranking::Exact(kind) | Ranking::ByStored(kind) => kind.encode(value),
             Ranking::Wide => 0,
@@ -156,6 +163,8 @@ fn convert_points(fields: [&Field; 4], records: Records, origin: DVec3, batch: &
 
 #[cfg(test)]
 mod tests {
+    use glam::DVec3;
+
     use super::*;
     use crate::io::ReadOptions;
 
@@ -177,5 +186,27 @@ mod tests {
         file.for_each_cloud(gather).unwrap();
         assert!(cloud_count == 2 && streamed == whole.0.points);
         assert_eq!(whole.0.origin + Vec3::from(streamed[7].position).as_dvec3(), DVec3::new(5_000_007.0, 0.25, -1.0));
+    }
+
+    #[test]
+    fn a_stray_point_gives_the_same_residuals_loaded_streamed_and_from_arrays() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("points.xyz");
+        let point =
+            |index: u32| [612_345.1 + 0.01 * f64::from(index % 300), 5_412_345.1 + 1e-4 * f64::from(index), 3.0];
+        let points: Vec<_> = (0..50_000).map(point).chain([[0.0; 3], [f64::NAN, 0.1, 0.1]]).collect();
+        std::fs::write(&path, points.iter().map(|[x, y, z]| format!("{x} {y} {z}\n")).collect::<String>()).unwrap();
+        let file = PointFile::open(path, &ReadOptions::new()).unwrap();
+        let Cloud(whole) = file.read_cloud().unwrap();
+        assert!((0..=50_000).all(|index| whole.position(index).distance(points[index].into()) < 1e-7));
+
+        let mut streamed = Vec::new();
+        let gather = |cloud: Cloud| {
+            streamed.extend_from_slice(cloud.0.residuals.as_ref().unwrap());
+            Ok(())
+        };
+        file.for_each_cloud(gather).unwrap();
+        assert!(Some(streamed) == whole.residuals);
+        assert!(Cloud::from_f64(&points, vec![3.0; points.len()]).unwrap().0.residuals == whole.residuals);
     }
 }
