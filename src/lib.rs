@@ -41,6 +41,8 @@ mod gpu;
 mod grid;
 #[cfg(feature = "formats")]
 pub mod io;
+#[cfg(feature = "formats")]
+mod jobs;
 mod lab;
 mod prepare;
 mod raster;

@@ -8,7 +8,7 @@ use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder};
 use rayon::prelude::*;
 
-use super::Grid;
+use super::raster::Grid;
 use crate::io::points::Crs;
 use crate::resolve::shade::Colormap;
 

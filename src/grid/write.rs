@@ -4,9 +4,13 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use glam::I64Vec2;
+use rayon::prelude::*;
 
-use super::{Grid, GridStyle, geotiff, picture};
+use super::lattice::Window;
+use super::picture::{self, GridStyle};
+use super::raster::Grid;
 use crate::error::{Error, Result};
+use crate::io::geotiff::{self, Geography, Pixels};
 use crate::io::{Output, format, npy};
 
 /// A format that a [`Grid`] can be saved in.
@@ -43,8 +47,8 @@ impl Grid {
     /// If it cannot be written, or a picture would have more than 2²⁸ pixels.
     pub fn write(&self, output: &mut Output, format: GridFormat) -> Result<()> {
         match format {
-            GridFormat::GeoTiff => output.write_with(|file| geotiff::write(self, file)),
-            GridFormat::Npy => output.write_with(|file| self.write_array(file, |cell| self.stored(cell, f64::NAN))),
+            GridFormat::GeoTiff => output.write_with(|file| geotiff::write(self, &self.geography(), file)),
+            GridFormat::Npy => output.write_with(|file| self.write_array(file, |cell| self.stored(cell))),
             GridFormat::Png(style) => output.write_with(|file| picture::write(self, style, file)),
         }
     }
@@ -60,11 +64,35 @@ impl Grid {
         output.write_with(|file| self.write_array(file, |cell| self.cells.id(cell)))
     }
 
+    fn geography(&self) -> Geography<'_> {
+        let [west, _, _, north] = self.bounds();
+        Geography { corner: [west, north], pixel_size: self.lattice.cell_size, crs: self.crs.as_ref() }
+    }
+
     fn write_array<T: npy::Element>(&self, file: &mut impl Write, element: impl Fn(I64Vec2) -> T) -> io::Result<()> {
         file.write_all(&npy::header::<T>(&[self.height(), self.width()]))?;
         (0..self.height()).try_for_each(|row| {
             let elements: Vec<_> = (0..self.width()).map(|column| element(self.cell(column, row))).collect();
             file.write_all(bytemuck::cast_slice(&elements))
         })
+    }
+}
+
+impl Pixels for Grid {
+    fn size(&self) -> [usize; 2] {
+        [self.width(), self.height()]
+    }
+
+    #[inline]
+    fn value(&self, column: usize, row: usize) -> f64 {
+        self.stored(self.cell(column, row))
+    }
+
+    fn is_blank(&self, column: usize, row: usize, side: usize) -> bool {
+        self.cells.is_blank(Window { min: self.cell(column, row + side - 1), max: self.cell(column + side - 1, row) })
+    }
+
+    fn all(&self, test: impl Fn(f64) -> bool + Sync + Send) -> bool {
+        self.cells.values().all(test)
     }
 }

@@ -7,6 +7,7 @@ mod cameras;
 mod cause;
 mod content;
 pub(crate) mod format;
+pub(crate) mod geotiff;
 mod gltf;
 mod info;
 mod input;

@@ -19,7 +19,7 @@ mod ply;
 mod rows;
 mod select;
 mod source;
-mod streaming;
+mod as_scene;
 mod text;
 pub(crate) mod write;
 

@@ -1,11 +1,10 @@
-//! Rendering point files without holding them in memory.
+//! What a loaded scene of point files would have, without holding them in memory: its camera, its rule and its clouds.
 
 use super::{PointFile, PointFiles};
 use crate::error::Result;
 use crate::io::format::Format;
-use crate::renderer::Stream;
 use crate::scene::camera::{Camera, CameraBuilder};
-use crate::scene::{Bounds, PointRule};
+use crate::scene::{Bounds, Cloud, PointRule};
 
 impl PointFiles {
     /// The camera that `settings` give for these files, as they would for the [loaded](crate::io::load) scene. If they
@@ -26,39 +25,19 @@ impl PointFiles {
         if shows_colors { PointRule::Nearest } else { PointRule::Max }
     }
 
-    /// Adds all the points to `stream`, each file as an object, and returns the warnings. The frame is that of the
-    /// [loaded](crate::io::load) scene, in memory that does not grow with the files.
-    ///
-    /// ```
-    /// use tilerast::io::{PointFiles, ReadOptions};
-    /// use tilerast::{Camera, Options, Renderer};
-    ///
-    /// # let folder = tempfile::tempdir().unwrap();
-    /// # let path = folder.path().join("survey.xyz");
-    /// # std::fs::write(&path, "0.5 0.5 10\n0.7 0.2 12\n2.5 1.5 11\n").unwrap();
-    /// let files = PointFiles::open([path], &ReadOptions::new())?;
-    /// let camera = files.fit(Camera::builder().size(64, 64))?;
-    /// let renderer = Renderer::new(Options::new())?;
-    /// let mut stream = renderer.stream(&camera, files.point_rule(), 1)?;
-    /// let warnings = files.push_to(&mut stream)?;
-    /// assert!(warnings.is_empty() && stream.finish()?.values().contains(&12.0));
-    /// # Ok::<(), tilerast::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// If a file is damaged, all are empty, or the GPU fails.
-    pub fn push_to(&self, stream: &mut Stream) -> Result<Vec<String>> {
+    /// Hands `visit` all the points in order, as clouds of bounded size, each with the index of its file. Returns the
+    /// warnings.
+    pub(crate) fn for_each_cloud(&self, mut visit: impl FnMut(usize, Cloud) -> Result<()>) -> Result<Vec<String>> {
         // Points are rounded from the middle of their file's box, so that comes first.
         self.boxes()?;
         let mut tally = self.tally();
-        for file in self.iter() {
+        for (index, file) in self.iter().enumerate() {
             file.for_each_cloud(|cloud| {
                 tally.add(cloud.0.points.len() as u64, 0);
-                stream.push_cloud(&cloud)
+                visit(index, cloud)
             })?;
             tally.add(0, file.extent()?.skipped);
             tally.end_file(file);
-            stream.object += 1;
         }
         tally.into_warnings()
     }

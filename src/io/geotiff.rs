@@ -1,4 +1,4 @@
-//! A grid as a tiled, compressed GeoTIFF.
+//! Writing an image as a tiled, compressed GeoTIFF.
 
 use std::io::{Seek, Write};
 
@@ -8,62 +8,88 @@ use tiff::encoder::compression::{CompressionAlgorithm, Deflate, DeflateLevel};
 use tiff::encoder::{DirectoryEncoder, TiffEncoder, TiffKind, TiffKindBig, TiffKindStandard};
 use tiff::tags::{CompressionMethod, PhotometricInterpretation, PlanarConfiguration, SampleFormat, Tag};
 
-use super::Grid;
-use super::lattice::Window;
-use crate::io::points::{Crs, EncodedKeys};
+use super::points::{Crs, EncodedKeys};
 
 const TILE_SIDE: usize = 256;
 /// Tiles are compressed in parallel, this many at a time.
 const TILES_AT_ONCE: usize = 64;
-/// What most programs mark empty cells with. NaN takes its place in a grid that has this value.
+/// What most programs mark empty cells with. NaN takes its place in an image that has this value.
 const USUAL_NO_DATA: f64 = -9999.0;
 
-pub(super) fn write(grid: &Grid, file: impl Write + Seek) -> TiffResult<()> {
-    let raster = Raster::of(grid);
+/// An image of one band that need not be held whole. Row 0 is the top.
+pub(crate) trait Pixels: Sync {
+    /// The width and the height.
+    fn size(&self) -> [usize; 2];
+
+    /// NaN where there is no data. The edge tiles also ask for pixels past the right and the bottom.
+    fn value(&self, column: usize, row: usize) -> f64;
+
+    /// Whether the square of `side` pixels with this top left pixel has nothing in it. All such squares are alike.
+    fn is_blank(&self, column: usize, row: usize, side: usize) -> bool;
+
+    /// Whether `test` holds for the value of each pixel that has something in it.
+    fn all(&self, test: impl Fn(f64) -> bool + Sync + Send) -> bool;
+}
+
+/// Where an image lies on the map.
+pub(crate) struct Geography<'a> {
+    /// The outer corner of the first pixel: west and north.
+    pub corner: [f64; 2],
+    pub pixel_size: f64,
+    pub crs: Option<&'a Crs>,
+}
+
+pub(crate) fn write(pixels: &impl Pixels, geography: &Geography, file: impl Write + Seek) -> TiffResult<()> {
+    let image = TiledImage::of(pixels);
     // The kind is written first, so it is chosen for tiles that do not shrink at all, and might grow.
-    let filled_tiles = raster.tiles.iter().filter(|&&tile| !grid.cells.is_blank(tile)).count();
-    match filled_tiles * TILE_SIDE * TILE_SIDE * raster.sample_size() < 0xC000_0000 {
-        true => raster.write::<TiffKindStandard>(file),
-        false => raster.write::<TiffKindBig>(file),
+    let filled_tiles = image.tiles.iter().filter(|&&tile| !image.is_blank(tile)).count();
+    match filled_tiles * TILE_SIDE * TILE_SIDE * image.sample_size() < 0xC000_0000 {
+        true => image.write::<TiffKindStandard>(geography, file),
+        false => image.write::<TiffKindBig>(geography, file),
     }
 }
 
-struct Raster<'a> {
-    grid: &'a Grid,
-    /// In the file's order, from the top left. Those at the right and the bottom reach past the grid.
-    tiles: Vec<Window>,
+/// The column and the row of a tile's top left pixel.
+type Tile = [usize; 2];
+
+struct TiledImage<'a, P> {
+    pixels: &'a P,
+    /// In the file's order, from the top left.
+    tiles: Vec<Tile>,
     fits_f32: bool,
     no_data: f64,
 }
 
-impl<'a> Raster<'a> {
-    fn of(grid: &'a Grid) -> Self {
-        let tile = |column, row| Window {
-            min: grid.cell(column, row + TILE_SIDE - 1),
-            max: grid.cell(column + TILE_SIDE - 1, row),
-        };
+impl<'a, P: Pixels> TiledImage<'a, P> {
+    fn of(pixels: &'a P) -> Self {
+        let [width, height] = pixels.size();
         let starts = |length| (0..length).step_by(TILE_SIDE);
-        let tiles = starts(grid.height()).flat_map(|row| starts(grid.width()).map(move |column| tile(column, row)));
+        let tiles = starts(height).flat_map(|row| starts(width).map(move |column| [column, row]));
         // GDAL takes values that are merely very near the mark for empty too.
-        let is_usual_free = grid.cells.values().all(|value| (value - USUAL_NO_DATA).abs() > 0.1);
+        let is_usual_free = pixels.all(|value| (value - USUAL_NO_DATA).abs() > 0.1);
         Self {
-            grid,
+            pixels,
             tiles: tiles.collect(),
-            fits_f32: grid.cells.values().all(|value| f64::from(value as f32) == value),
+            fits_f32: pixels.all(|value| f64::from(value as f32) == value),
             no_data: if is_usual_free { USUAL_NO_DATA } else { f64::NAN },
         }
+    }
+
+    fn is_blank(&self, [column, row]: Tile) -> bool {
+        self.pixels.is_blank(column, row, TILE_SIDE)
     }
 
     fn sample_size(&self) -> usize {
         if self.fits_f32 { size_of::<f32>() } else { size_of::<f64>() }
     }
 
-    fn write<K: TiffKind>(&self, file: impl Write + Seek) -> TiffResult<()> {
+    fn write<K: TiffKind>(&self, geography: &Geography, file: impl Write + Seek) -> TiffResult<()> {
         let mut encoder = TiffEncoder::<_, K>::new_generic(file)?;
         let mut directory = encoder.image_directory()?;
         self.write_tiles(&mut directory)?;
-        directory.write_tag(Tag::ImageWidth, self.grid.width() as u32)?;
-        directory.write_tag(Tag::ImageLength, self.grid.height() as u32)?;
+        let [width, height] = self.pixels.size();
+        directory.write_tag(Tag::ImageWidth, width as u32)?;
+        directory.write_tag(Tag::ImageLength, height as u32)?;
         directory.write_tag(Tag::TileWidth, TILE_SIDE as u16)?;
         directory.write_tag(Tag::TileLength, TILE_SIDE as u16)?;
         directory.write_tag(Tag::SamplesPerPixel, 1_u16)?;
@@ -72,7 +98,7 @@ impl<'a> Raster<'a> {
         directory.write_tag(Tag::Compression, CompressionMethod::Deflate.to_u16())?;
         directory.write_tag(Tag::PhotometricInterpretation, PhotometricInterpretation::BlackIsZero.to_u16())?;
         directory.write_tag(Tag::PlanarConfiguration, PlanarConfiguration::Chunky.to_u16())?;
-        self.write_geography(&mut directory)?;
+        self.write_geography(geography, &mut directory)?;
         directory.finish()
     }
 
@@ -86,7 +112,7 @@ impl<'a> Raster<'a> {
         let (mut offsets, mut sizes, mut blank) = (Vec::new(), Vec::new(), None);
         for tiles in self.tiles.chunks(TILES_AT_ONCE) {
             let compressed =
-                tiles.par_iter().map(|&tile| (!self.grid.cells.is_blank(tile)).then(|| self.compress(tile)));
+                tiles.par_iter().map(|&tile| (!self.is_blank(tile)).then(|| self.compress(tile)));
             for (&tile, bytes) in tiles.iter().zip(compressed.collect::<Vec<_>>()) {
                 // All blank tiles point at one copy.
                 let (offset, size) = match (bytes, blank) {
@@ -103,10 +129,11 @@ impl<'a> Raster<'a> {
     }
 
     /// No predictor is used: heights in whole centimetres repeat exactly, and their differences do not.
-    fn compress(&self, tile: Window) -> TiffResult<Vec<u8>> {
+    fn compress(&self, [left, top]: Tile) -> TiffResult<Vec<u8>> {
         let mut samples = Vec::with_capacity(TILE_SIDE * TILE_SIDE * self.sample_size());
-        for y in (tile.min.y..=tile.max.y).rev() {
-            for value in (tile.min.x..=tile.max.x).map(|x| self.grid.stored((x, y).into(), self.no_data)) {
+        for row in top..top + TILE_SIDE {
+            for value in (left..left + TILE_SIDE).map(|column| self.pixels.value(column, row)) {
+let value = if value.is_nan() { self.no_data } else { value };
                 match self.fits_f32 {
                     true => samples.extend((value as f32).to_ne_bytes()),
                     false => samples.extend(value.to_ne_bytes()),
@@ -118,11 +145,11 @@ impl<'a> Raster<'a> {
         Ok(bytes)
     }
 
-    fn write_geography<K: TiffKind>(&self, directory: &mut DirectoryEncoder<impl Write + Seek, K>) -> TiffResult<()> {
-        let ([west, _, _, north], cell_size) = (self.grid.bounds(), self.grid.lattice.cell_size);
-        directory.write_tag(Tag::ModelPixelScaleTag, &[cell_size, cell_size, 0.0][..])?;
+    fn write_geography<K: TiffKind>(&self, geography: &Geography, directory: &mut DirectoryEncoder<impl Write + Seek, K>) -> TiffResult<()> {
+        let &Geography { corner: [west, north], pixel_size, crs } = geography;
+        directory.write_tag(Tag::ModelPixelScaleTag, &[pixel_size, pixel_size, 0.0][..])?;
         directory.write_tag(Tag::ModelTiepointTag, &[0.0, 0.0, 0.0, west, north, 0.0][..])?;
-        if let Some(keys) = self.grid.crs.as_ref().and_then(Crs::geo_keys) {
+        if let Some(keys) = crs.and_then(Crs::geo_keys) {
             let EncodedKeys { directory: shorts, doubles, text } = keys.encode();
             directory.write_tag(Tag::GeoKeyDirectoryTag, &shorts[..])?;
             if !doubles.is_empty() {
@@ -146,18 +173,38 @@ mod tests {
     use tiff::decoder::{Decoder, DecodingResult};
 
     use super::*;
-    use crate::GridOptions;
-    use crate::io::{PointFiles, ReadOptions};
+
+    /// Two rows of 300 pixels, of which two have data.
+    struct Sparse;
+
+    impl Pixels for Sparse {
+        fn size(&self) -> [usize; 2] {
+            [300, 2]
+        }
+
+        fn value(&self, column: usize, row: usize) -> f64 {
+            match (column, row) {
+                (0, 1) => 1.5,
+                (299, 0) => 2.5,
+                _ => f64::NAN,
+            }
+        }
+
+        fn is_blank(&self, _: usize, _: usize, _: usize) -> bool {
+            false
+        }
+
+        fn all(&self, test: impl Fn(f64) -> bool) -> bool {
+            test(1.5) && test(2.5)
+        }
+    }
 
     /// Only gigabytes of cells lead here through the public interface.
     #[test]
-    fn a_bigtiff_holds_the_same_cells() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("points.xyz");
-        std::fs::write(&path, "0 0 1.5\n299 1 2.5\n").unwrap();
-        let grid = Grid::new(&PointFiles::open([path], &ReadOptions::new()).unwrap(), &GridOptions::new(1.0)).unwrap();
+    fn a_bigtiff_holds_the_same_pixels() {
+        let geography = Geography { corner: [0.0, 2.0], pixel_size: 1.0, crs: None };
         let mut file = Cursor::new(Vec::new());
-        Raster::of(&grid).write::<TiffKindBig>(&mut file).unwrap();
+        TiledImage::of(&Sparse).write::<TiffKindBig>(&geography, &mut file).unwrap();
         assert!(file.get_ref()[2..4].contains(&43));
         file.rewind().unwrap();
         let DecodingResult::F32(cells) = Decoder::new(file).unwrap().read_image().unwrap() else { panic!("not f32") };

@@ -1,0 +1,3 @@
+//! Where files meet the renderer. `io` knows nothing of the engine, and the engine nothing of files.
+
+mod stream_files;
