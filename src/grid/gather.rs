@@ -58,7 +58,7 @@ impl Gatherer<'_> {
         let mut tally = self.files.tally();
         let mut window = Window::EMPTY;
         for (file, sieve) in &self.sieves {
-            file.pass(
+            file.for_each_block(
                 &sieve.wanted(),
                 |records, sifted| sieve.sift(records, sifted),
                 |_, sifted: &mut Sifted| {

@@ -6,7 +6,7 @@ use super::cells::Hit;
 use super::lattice::{Lattice, Window};
 use super::options::{GridOptions, Returns};
 use crate::error::Result;
-use crate::io::points::{Batch, Field, PointFile, Records, is_usable};
+use crate::io::points::{Field, PointBlock, PointFile, Records, is_usable};
 
 /// The classes that LAS gives to low and to high noise.
 const NOISE: [u8; 2] = [7, 18];
@@ -24,7 +24,7 @@ pub(super) struct Sifted {
     pub skipped: u64,
     /// All the points of the block.
     pub count: u64,
-    batch: Batch,
+    block: PointBlock,
     /// The class, withheld flag, return number and number of returns of each point, or zeros.
     marks: [Vec<u8>; 4],
     /// The column and the row of each point.
@@ -75,7 +75,7 @@ impl<'a> Sieve<'a> {
     }
 
     fn sift_run(&self, records: Records, sifted: &mut Sifted) {
-        sifted.batch.read(self.point, records);
+        sifted.block.read(self.point, records);
         for (field, bytes) in self.marks.iter().zip(&mut sifted.marks) {
             match field {
                 Some(field) => field.read_small(records, bytes),
@@ -84,7 +84,7 @@ impl<'a> Sieve<'a> {
         }
         // The divisions have loops of their own, without branches, so that they are vectorised.
         let lattice = self.lattice;
-        for (axis, coordinates) in [&sifted.batch.x, &sifted.batch.y].into_iter().enumerate() {
+        for (axis, coordinates) in [&sifted.block.x, &sifted.block.y].into_iter().enumerate() {
             sifted.steps[axis].clear();
             sifted.steps[axis].extend(coordinates.iter().map(|&coordinate| lattice.step(axis, coordinate)));
         }
@@ -93,7 +93,7 @@ impl<'a> Sieve<'a> {
             sifted.marks.each_ref().map(|marks| &marks[..records.len()]);
         let (mut hits, mut window, mut skipped) = (std::mem::take(&mut sifted.hits), sifted.window, sifted.skipped);
         let first = sifted.count as u32;
-        for (index, (position, value)) in sifted.batch.points().enumerate() {
+        for (index, (position, value)) in sifted.block.points().enumerate() {
             if !is_usable(position, value) {
                 skipped += 1;
                 continue;

@@ -111,8 +111,7 @@ impl<'a, P: Pixels> TiledImage<'a, P> {
         };
         let (mut offsets, mut sizes, mut blank) = (Vec::new(), Vec::new(), None);
         for tiles in self.tiles.chunks(TILES_AT_ONCE) {
-            let compressed =
-                tiles.par_iter().map(|&tile| (!self.is_blank(tile)).then(|| self.compress(tile)));
+            let compressed = tiles.par_iter().map(|&tile| (!self.is_blank(tile)).then(|| self.compress(tile)));
             for (&tile, bytes) in tiles.iter().zip(compressed.collect::<Vec<_>>()) {
                 // All blank tiles point at one copy.
                 let (offset, size) = match (bytes, blank) {
@@ -133,7 +132,7 @@ impl<'a, P: Pixels> TiledImage<'a, P> {
         let mut samples = Vec::with_capacity(TILE_SIDE * TILE_SIDE * self.sample_size());
         for row in top..top + TILE_SIDE {
             for value in (left..left + TILE_SIDE).map(|column| self.pixels.value(column, row)) {
-let value = if value.is_nan() { self.no_data } else { value };
+                let value = if value.is_nan() { self.no_data } else { value };
                 match self.fits_f32 {
                     true => samples.extend((value as f32).to_ne_bytes()),
                     false => samples.extend(value.to_ne_bytes()),
@@ -145,7 +144,11 @@ let value = if value.is_nan() { self.no_data } else { value };
         Ok(bytes)
     }
 
-    fn write_geography<K: TiffKind>(&self, geography: &Geography, directory: &mut DirectoryEncoder<impl Write + Seek, K>) -> TiffResult<()> {
+    fn write_geography<K: TiffKind>(
+        &self,
+        geography: &Geography,
+        directory: &mut DirectoryEncoder<impl Write + Seek, K>,
+    ) -> TiffResult<()> {
         let &Geography { corner: [west, north], pixel_size, crs } = geography;
         directory.write_tag(Tag::ModelPixelScaleTag, &[pixel_size, pixel_size, 0.0][..])?;
         directory.write_tag(Tag::ModelTiepointTag, &[0.0, 0.0, 0.0, west, north, 0.0][..])?;

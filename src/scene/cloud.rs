@@ -27,7 +27,8 @@ pub(crate) struct CloudData {
     pub wide_values: Option<Vec<f64>>,
     /// The positions as they were given, where f32 lost some of them. Selection compares these.
     wide_positions: Option<Vec<[f64; 3]>>,
-    /// What rounding each position to f32 lost, where [`Rounding`] finds that too much. Zero for a point that is not drawn.
+    /// What rounding each position to f32 lost, where [`Rounding`] finds that too much. It is zero for a point that is
+    /// not drawn.
     pub residuals: Option<Vec<[f32; 3]>>,
     /// Per point, sRGB.
     pub colors: Option<Vec<[u8; 3]>>,

@@ -11,7 +11,7 @@ use super::Bounds;
 
 /// A loss of more units than this is always too much. In metres it is a quarter of a millimetre.
 const MOST_LOSS: f64 = 1.0 / 4096.0;
-/// So is one of more than this share of the spacing of the sample, whose points are much farther apart than the cloud's.
+/// So is more than this share of the sample's spacing. The cloud's own points lie much closer than the sample's.
 const MOST_LOSS_PER_SPACING: f64 = 1.0 / 4096.0;
 const SAMPLED_POINTS: usize = 256;
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use glam::{DAffine3, DQuat, DVec4};
 
-use super::{Lens, View, describe_distortion};
+use super::view::{Lens, View, describe_distortion};
 use crate::error::{Error, Result};
 use crate::io::{Parsed, input, text};
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
 
-use super::{CameraOptions, Lens, View, describe_distortion, rows};
+use super::view::{CameraOptions, Lens, View, describe_distortion, rows};
 use crate::error::{Error, Result, Setting};
 use crate::io::{Cause, Output, Parsed, input, text};
 use crate::scene::affine_from_rows;

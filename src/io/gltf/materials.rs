@@ -30,26 +30,26 @@ pub(super) fn read(
     buffers: &Buffers,
     warnings: &mut Warnings,
 ) -> Parsed<Vec<MaterialWithUvs>> {
-    let sources = root
+    let keys = root
         .materials
         .iter()
         .enumerate()
-        .map(|(index, material)| source(root, material).map_err(|cause| format!("material {index}: {cause}")));
-    let sources = sources.collect::<Parsed<Vec<Option<TextureKey>>>>()?;
-    let (distinct, decoder) = (sources.iter().flatten().copied().collect::<BTreeSet<_>>(), Decoder::default());
+        .map(|(index, material)| texture_key(root, material).map_err(|cause| format!("material {index}: {cause}")));
+    let keys = keys.collect::<Parsed<Vec<Option<TextureKey>>>>()?;
+    let (distinct, decoder) = (keys.iter().flatten().copied().collect::<BTreeSet<_>>(), Decoder::default());
     let decoded: Vec<_> =
-        distinct.into_par_iter().map(|source| (source, decode(path, root, buffers, &decoder, source))).collect();
+        distinct.into_par_iter().map(|key| (key, decode(path, root, buffers, &decoder, key))).collect();
     let mut textures = BTreeMap::new();
-    for (source, texture) in decoded {
-        textures.extend(texture::or_warn(texture, warnings)?.map(|texture| (source, Arc::new(texture))));
+    for (key, texture) in decoded {
+        textures.extend(texture::or_warn(texture, warnings)?.map(|texture| (key, Arc::new(texture))));
     }
 
     if root.materials.iter().any(|material| material.alpha_mode == "BLEND") {
         warnings
             .add(format_args!("blended materials are drawn as masks: solid where alpha is {DEFAULT_CUTOFF} or more"));
     }
-    let convert = |(material, source): (&schema::Material, Option<TextureKey>)| {
-        let texture = source.and_then(|source| textures.get(&source)).cloned();
+    let convert = |(material, key): (&schema::Material, Option<TextureKey>)| {
+        let texture = key.and_then(|key| textures.get(&key)).cloned();
         let base = base_color(material);
         let alpha_cutoff = match &*material.alpha_mode {
             "MASK" => Some(material.alpha_cutoff.unwrap_or(DEFAULT_CUTOFF)),
@@ -60,14 +60,14 @@ pub(super) fn read(
         let uvs = base.texture.as_ref().map(uv_source);
         MaterialWithUvs { material: Material { factor, texture, alpha_cutoff }, uvs }
     };
-    Ok(root.materials.iter().zip(sources).map(convert).collect())
+    Ok(root.materials.iter().zip(keys).map(convert).collect())
 }
 
 fn base_color(material: &schema::Material) -> &schema::BaseColor {
     material.extensions.specular_glossiness.as_ref().unwrap_or(&material.pbr_metallic_roughness)
 }
 
-fn source(root: &Root, material: &schema::Material) -> Parsed<Option<TextureKey>> {
+fn texture_key(root: &Root, material: &schema::Material) -> Parsed<Option<TextureKey>> {
     let Some(used) = &base_color(material).texture else { return Ok(None) };
     let texture = item(&root.textures, used.index, "texture")?;
     let sampler = texture.sampler.map(|sampler| item(&root.samplers, sampler, "sampler")).transpose()?;
@@ -76,14 +76,8 @@ fn source(root: &Root, material: &schema::Material) -> Parsed<Option<TextureKey>
     image.map(|image| item(&root.images, image, "image").map(|_| (image, wrap))).transpose()
 }
 
-fn decode(
-    path: &Path,
-    root: &Root,
-    buffers: &Buffers,
-    decoder: &Decoder,
-    source: TextureKey,
-) -> Result<Texture, Failure> {
-    let (index, wrap) = source;
+fn decode(path: &Path, root: &Root, buffers: &Buffers, decoder: &Decoder, key: TextureKey) -> Result<Texture, Failure> {
+    let (index, wrap) = key;
     let numbered = format!("image {index}");
     let image = match &root.images[index] {
         schema::Image { buffer_view: Some(view), .. } => decoder.decode(buffers.view(*view)?.0, &numbered),

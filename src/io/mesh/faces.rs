@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::parts::join;
+
 /// Polygons, as the vertex indices of their corners.
 #[derive(Default)]
 pub(in crate::io) struct Faces {
@@ -30,7 +32,7 @@ impl Faces {
             }
         }
         let count = parts.iter().map(Self::len).sum();
-        Self { corners: super::join(&mut parts, |part| &mut part.corners), ends, count }
+        Self { corners: join(&mut parts, |part| &mut part.corners), ends, count }
     }
 
     /// Makes a face of the corners that have been pushed since the last one.

@@ -2,6 +2,7 @@
 
 pub(super) mod color;
 mod faces;
+mod parts;
 pub(super) mod reference;
 mod split;
 #[cfg(test)]
@@ -11,6 +12,7 @@ mod triangulate;
 
 pub(super) use faces::Faces;
 use glam::Vec3;
+pub(super) use parts::join;
 pub(super) use split::Attribute;
 
 use super::Parsed;
@@ -109,13 +111,4 @@ pub(super) fn vertex_index(index: f64, vertex_count: u64) -> Parsed<u32> {
 /// Texture coordinates that count from the bottom left corner, as in every format but glTF.
 pub(super) fn from_bottom_left(u: f64, v: f64) -> [f32; 2] {
     [u as f32, (1.0 - v) as f32]
-}
-
-/// The parts that threads have read, as one vector. Each is freed as soon as it is copied.
-pub(super) fn join<P, T>(parts: &mut [P], field: impl Fn(&mut P) -> &mut Vec<T>) -> Vec<T> {
-    let mut whole = Vec::with_capacity(parts.iter_mut().map(|part| field(part).len()).sum());
-    for part in parts {
-        whole.extend(std::mem::take(field(part)));
-    }
-    whole
 }

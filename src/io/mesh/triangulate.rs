@@ -6,7 +6,8 @@ use earcut::Earcut;
 use glam::{DVec2, DVec3};
 use rayon::prelude::*;
 
-use super::{Faces, join};
+use super::faces::Faces;
+use super::parts::join;
 use crate::io::Parsed;
 
 /// The most corners of a polygon that is not convex. Ear clipping takes quadratic time or worse on a tangled one.

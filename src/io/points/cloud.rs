@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use glam::Vec3;
 
 use super::PointFile;
-use super::batch::Batch;
 use super::field::{Coding, Field, Records, Scalar, refill};
+use super::point_block::PointBlock;
 use crate::error::Result;
 use crate::scene::{Cloud, Point, Rounding, ValueType, check_extent};
 
@@ -110,16 +110,16 @@ impl PointFile {
     fn for_each_part(&self, rounding: Rounding, mut visit: impl FnMut(&Part) -> Result<()>) -> Result<()> {
         let (fields, colors) = (self.point_fields(), self.colors());
         let wanted: Vec<_> = fields.into_iter().chain(colors.into_iter().flat_map(|colors| &colors.channels)).collect();
-        let prepare = |records: Records, (batch, part): &mut (Batch, Part)| {
+        let prepare = |records: Records, (block, part): &mut (PointBlock, Part)| {
             match is_direct(fields) {
                 true => copy_points(fields, records, rounding, &mut part.points),
-                false => convert_points(fields, records, rounding, batch, part),
+                false => convert_points(fields, records, rounding, block, part),
             }
             if let Some(colors) = colors {
                 colors.read(records, &mut part.colors);
             }
         };
-        self.pass(&wanted, prepare, |_, (_, part)| visit(part).map(ControlFlow::Continue)).map(drop)
+        self.for_each_block(&wanted, prepare, |_, (_, part)| visit(part).map(ControlFlow::Continue)).map(drop)
     }
 }
 
@@ -138,20 +138,20 @@ fn copy_points([x, y, z, value]: [&Field; 4], records: Records, rounding: Roundi
     refill(points, copies);
 }
 
-fn convert_points(fields: [&Field; 4], records: Records, rounding: Rounding, batch: &mut Batch, part: &mut Part) {
+fn convert_points(fields: [&Field; 4], records: Records, rounding: Rounding, block: &mut PointBlock, part: &mut Part) {
     let [.., value] = fields;
     let ranking = Ranking::of(value);
-    batch.read(fields, records);
+    block.read(fields, records);
     if rounding.keeps_residuals {
-        refill(&mut part.residuals, batch.points().map(|(position, value)| rounding.residual(position, value)));
+        refill(&mut part.residuals, block.points().map(|(position, value)| rounding.residual(position, value)));
     }
     if !matches!(ranking, Ranking::Exact(_)) {
-        part.wide_values.clone_from(&batch.values);
+        part.wide_values.clone_from(&block.values);
     }
     if let Ranking::ByStored(_) = ranking {
-        value.read_stored(records, &mut batch.values, |stored| stored);
+        value.read_stored(records, &mut block.values, |stored| stored);
     }
-    let points = batch.points().map(|(position, value)| Point {
+    let points = block.points().map(|(position, value)| Point {
         position: rounding.stored(position),
         value: match ranking {
             Ranking::Exact(kind) | Ranking::ByStored(kind) => kind.encode(value),

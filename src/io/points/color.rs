@@ -1,9 +1,10 @@
 //! Colours of points, whose range few formats state.
 
 use std::ops::ControlFlow;
+use std::path::Path;
 
-use super::PointFile;
-use super::field::{Field, Records, Scalar};
+use super::field::{self, Field, Records, Scalar};
+use super::source::Table;
 
 /// How many points are looked at to learn the range of the colours, at most.
 const SAMPLE: u64 = 1 << 20;
@@ -30,38 +31,30 @@ impl Colors {
             colors.iter_mut().zip(&levels).for_each(|(color, &level)| color[channel] = level);
         }
     }
-}
 
-impl PointFile {
-    /// Whether the points have colours. Colour fields that were never filled in do not count.
-    pub fn has_colors(&self) -> bool {
-        self.colors().is_some()
-    }
-
-    pub(super) fn colors(&self) -> Option<&Colors> {
-        self.colors.get_or_init(|| self.find_colors()).as_ref()
-    }
-
-    fn find_colors(&self) -> Option<Colors> {
-        let channels = [self.field("red")?, self.field("green")?, self.field("blue")?];
+    /// The colours of a file, unless it has no such fields or they were never filled in.
+    pub(super) fn find(table: &Table, path: &Path) -> Option<Self> {
+        let field = |name| field::find(&table.fields, name);
+        let channels = [field("red")?, field("green")?, field("blue")?];
         let factor = match channels[0].scalar {
             Scalar::U8 => 1.0,
             // LAS asks for 16 bits, and many writers store 8 there. Floats and text may also run from 0 to 1.
-            scalar => match self.brightest(channels) {
+            scalar => match Self::brightest(table, path, channels) {
                 0.0 => return None,
                 ..=1.0 if matches!(scalar, Scalar::F32 | Scalar::F64) => 256.0,
                 ..256.0 => 1.0,
                 _ => 1.0 / 256.0,
             },
         };
-        Some(Colors { channels: channels.map(Field::clone), factor })
+        Some(Self { channels: channels.map(Field::clone), factor })
     }
 
     /// The highest level among the first points.
-    fn brightest(&self, channels: [&Field; 3]) -> f64 {
+    fn brightest(table: &Table, path: &Path, channels: [&Field; 3]) -> f64 {
         let mut brightest = 0.0_f64;
         // A fault in the file ends the sample early, and is reported by the pass that reads the points.
-        let _ = self.pass(
+        let _ = table.for_each_block(
+            path,
             &channels,
             |records, levels: &mut [Vec<f64>; 3]| {
                 channels.iter().zip(levels).for_each(|(field, levels)| field.read(records, levels));

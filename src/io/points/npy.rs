@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::field::{Field, Scalar};
-use super::source::{Block, Blocks, Packed, Source, Table, interleave, read_at, runs};
+use super::source::{Packed, RecordBlock, RecordBlocks, Source, Table, interleave, read_at, runs};
 use crate::error::Setting;
 use crate::io::{Cause, Parsed, input, text};
 
@@ -86,10 +86,10 @@ struct ByColumn {
 }
 
 impl Source for ByColumn {
-    fn blocks<'a>(&'a self, path: &'a Path, _wanted: &'a [&'a Field]) -> Result<Blocks<'a>, Cause> {
+    fn blocks<'a>(&'a self, path: &'a Path, _wanted: &'a [&'a Field]) -> Result<RecordBlocks<'a>, Cause> {
         let &Self { start, count, width, size } = self;
         Ok(Box::new(runs(count, width * size).map(move |(first, length)| {
-            Ok(Block::new(length * width * size, move |records| {
+            Ok(RecordBlock::new(length * width * size, move |records| {
                 records.resize(length * width * size, 0);
                 let mut numbers = vec![0; length * size];
                 for column in 0..width {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::field::Field;
 use super::rows::{self, RowParser, Rows, Slot, Span};
-use super::source::{Block, Blocks, Packed, Source, Table, cut_short, open_at, runs, undercounted};
+use super::source::{Packed, RecordBlock, RecordBlocks, Source, Table, cut_short, open_at, runs, undercounted};
 use crate::io::ply::header::{Element, Encoding, Header, Property};
 use crate::io::{Cause, text};
 
@@ -108,7 +108,7 @@ struct WithLists {
 }
 
 impl Source for WithLists {
-    fn blocks<'a>(&'a self, path: &'a Path, _wanted: &'a [&'a Field]) -> Result<Blocks<'a>, Cause> {
+    fn blocks<'a>(&'a self, path: &'a Path, _wanted: &'a [&'a Field]) -> Result<RecordBlocks<'a>, Cause> {
         let mut file = BufReader::new(open_at(path, self.start)?);
         Ok(Box::new(runs(self.vertices.count, self.record_size).map(move |(first, count)| {
             let mut records = Vec::new();
@@ -116,7 +116,7 @@ impl Source for WithLists {
                 read_scalars(&mut file, &self.vertices, self.big_endian, &mut records)
                     .ok_or_else(|| cut_short(self.vertices.count, index))?;
             }
-            Ok(Block::ready(records))
+            Ok(RecordBlock::ready(records))
         })))
     }
 }

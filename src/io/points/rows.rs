@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::field::{Field, Scalar};
-use super::source::{BLOCK_BYTES, Block, Blocks, Source, Table, open_at};
+use super::source::{BLOCK_BYTES, RecordBlock, RecordBlocks, Source, Table, open_at};
 use crate::io::text::{self, TextBlock, TextReader};
 use crate::io::{Cause, Parsed};
 
@@ -102,14 +102,14 @@ impl<P: RowParser> Rows<P> {
 }
 
 impl<P: RowParser> Source for Rows<P> {
-    fn blocks<'a>(&'a self, path: &'a Path, wanted: &'a [&'a Field]) -> Result<Blocks<'a>, Cause> {
+    fn blocks<'a>(&'a self, path: &'a Path, wanted: &'a [&'a Field]) -> Result<RecordBlocks<'a>, Cause> {
         let mut reader = TextReader::new(open_at(path, 0)?, BLOCK_BYTES);
         let mut span = self.span;
         Ok(Box::new(std::iter::from_fn(move || {
             let block = (span.rows != Some(0)).then(|| reader.next_block().transpose()).flatten()?;
             Some(block.map_err(Cause::from).map(|mut block| {
                 span.cut(&mut block);
-                Block::new(2 * block.text.len(), move |records| self.parse(&block, wanted, records))
+                RecordBlock::new(2 * block.text.len(), move |records| self.parse(&block, wanted, records))
             }))
         })))
     }

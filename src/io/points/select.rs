@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use crate::error::Result;
-use crate::io::points::{Batch, Records, is_usable, write};
+use crate::io::points::{PointBlock, Records, is_usable, write};
 use crate::io::{Output, PointFiles, PointFormat};
 use crate::scene::Rect;
 
@@ -35,7 +35,7 @@ impl SelectSummary {
 /// The points of one block that are inside.
 #[derive(Default)]
 struct Picked {
-    batch: Batch,
+    block: PointBlock,
     records: Vec<u8>,
     record_size: usize,
     indices: Vec<u64>,
@@ -47,7 +47,7 @@ impl Picked {
         self.records.clear();
         self.indices.clear();
         (self.record_size, self.skipped) = (records.record_size, 0);
-        for (((position, value), record), index) in self.batch.points().zip(records.iter()).zip(0..) {
+        for (((position, value), record), index) in self.block.points().zip(records.iter()).zip(0..) {
             if !is_usable(position, value) {
                 self.skipped += 1;
             } else if rect.contains(position) {
@@ -71,15 +71,15 @@ impl PointFiles {
         for input in self.iter() {
             let fields = input.point_fields();
             let prepare = |records: Records, picked: &mut Picked| {
-                picked.batch.read(fields, records);
+                picked.block.read(fields, records);
                 picked.pick(rect, records);
             };
-            input.pass(&[&fields[..], &writer.wanted(input)].concat(), prepare, |_, picked| {
+            input.for_each_block(&[&fields[..], &writer.wanted(input)].concat(), prepare, |_, picked| {
                 picked.indices.iter_mut().for_each(|index| *index += tally.count());
                 let records = Records { bytes: &picked.records, record_size: picked.record_size };
                 writer.write(input, records, &picked.indices).map_err(|cause| output.failed(cause))?;
                 selected += picked.indices.len() as u64;
-                tally.add(picked.batch.x.len() as u64, picked.skipped);
+                tally.add(picked.block.x.len() as u64, picked.skipped);
                 Ok(ControlFlow::Continue(()))
             })?;
             tally.end_file(input);

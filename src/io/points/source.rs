@@ -39,22 +39,22 @@ impl Table {
 /// Cuts a file into blocks. The cutting is serial, so the costly work belongs in the blocks, which run in parallel.
 pub(super) trait Source: Send + Sync {
     /// The blocks in file order. Unless all fields are `wanted`, the other bytes of a record may hold anything.
-    fn blocks<'a>(&'a self, path: &'a Path, wanted: &'a [&'a Field]) -> Result<Blocks<'a>, Cause>;
+    fn blocks<'a>(&'a self, path: &'a Path, wanted: &'a [&'a Field]) -> Result<RecordBlocks<'a>, Cause>;
 }
 
-pub(super) type Blocks<'a> = Box<dyn Iterator<Item = Result<Block<'a>, Cause>> + 'a>;
+pub(super) type RecordBlocks<'a> = Box<dyn Iterator<Item = Result<RecordBlock<'a>, Cause>> + 'a>;
 
 type Load<'a> = Box<dyn FnOnce(&mut Vec<u8>) -> Result<(), Cause> + Send + 'a>;
 
 /// Consecutive records that are yet to be read.
-pub(super) struct Block<'a> {
+pub(super) struct RecordBlock<'a> {
     /// About how many bytes the records take, to bound the memory of the blocks in flight.
     pub size: usize,
     /// Replaces a buffer's contents by the records.
     pub load: Load<'a>,
 }
 
-impl<'a> Block<'a> {
+impl<'a> RecordBlock<'a> {
     pub fn new(size: usize, load: impl FnOnce(&mut Vec<u8>) -> Result<(), Cause> + Send + 'a) -> Self {
         Self { size, load: Box::new(load) }
     }
@@ -95,10 +95,10 @@ impl Packed {
 }
 
 impl Source for Packed {
-    fn blocks<'a>(&'a self, path: &'a Path, _wanted: &'a [&'a Field]) -> Result<Blocks<'a>, Cause> {
+    fn blocks<'a>(&'a self, path: &'a Path, _wanted: &'a [&'a Field]) -> Result<RecordBlocks<'a>, Cause> {
         Ok(Box::new(runs(self.count, self.record_size).map(move |(first, count)| {
             let size = count * self.record_size;
-            Ok(Block::new(size, move |buffer| {
+            Ok(RecordBlock::new(size, move |buffer| {
                 buffer.resize(size, 0);
                 read_at(path, self.start + first * self.record_size as u64, buffer)
             }))

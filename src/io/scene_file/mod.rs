@@ -29,15 +29,15 @@ const SYNONYMS: [(&str, &[&str]); 6] = [
 
 pub(super) fn read(path: &Path, reader: &mut Reader) -> Result<Content> {
     let bytes = text::decode(input::read(path).map_err(|cause| Error::file(path, cause))?);
-    Source { path, text: &text::to_str(&bytes) }.read(reader).map_err(|cause| Error::file(path, cause))
+    SceneText { path, text: &text::to_str(&bytes) }.read(reader).map_err(|cause| Error::file(path, cause))
 }
 
-struct Source<'a> {
+struct SceneText<'a> {
     path: &'a Path,
     text: &'a str,
 }
 
-impl Source<'_> {
+impl SceneText<'_> {
     fn read(&self, reader: &mut Reader) -> Result<Content, Cause> {
         if self.text.trim().is_empty() {
             return Ok(Content::default());

@@ -13,7 +13,7 @@ use laz::{DecompressionSelection, LazItem, LazItemRecordBuilder, LazItemType, La
 
 use super::header::{FORMAT_BITS, Header};
 use crate::io::points::field::Field;
-use crate::io::points::source::{Block, Blocks, Source, cut_short, open_at, read_at, runs};
+use crate::io::points::source::{RecordBlock, RecordBlocks, Source, cut_short, open_at, read_at, runs};
 use crate::io::{Cause, Parsed};
 
 /// A chunk with more bytes of records than this is decoded piece by piece, on one thread.
@@ -110,10 +110,10 @@ impl Compressed {
         }
     }
 
-    fn blocks_of<'a>(&'a self, path: &'a Path, chunk: Chunk, layers: DecompressionSelection) -> Blocks<'a> {
+    fn blocks_of<'a>(&'a self, path: &'a Path, chunk: Chunk, layers: DecompressionSelection) -> RecordBlocks<'a> {
         let size = chunk.count.saturating_mul(self.record_size as u64);
         if size <= LARGEST_PARALLEL_CHUNK {
-            return Box::new(std::iter::once(Ok(Block::new(size as usize, move |buffer| {
+            return Box::new(std::iter::once(Ok(RecordBlock::new(size as usize, move |buffer| {
                 buffer.resize(size as usize, 0);
                 Ok(self.decoder(path, chunk, layers)?.fill(buffer)?)
             }))));
@@ -125,13 +125,13 @@ impl Compressed {
         Box::new(runs(chunk.count, self.record_size).map(move |(_, count)| {
             let mut records = vec![0; count * self.record_size];
             decoder.fill(&mut records)?;
-            Ok(Block::ready(records))
+            Ok(RecordBlock::ready(records))
         }))
     }
 }
 
 impl Source for Compressed {
-    fn blocks<'a>(&'a self, path: &'a Path, wanted: &'a [&'a Field]) -> Result<Blocks<'a>, Cause> {
+    fn blocks<'a>(&'a self, path: &'a Path, wanted: &'a [&'a Field]) -> Result<RecordBlocks<'a>, Cause> {
         let layers = match wanted.len() >= self.field_count {
             // Whole records include the extra bytes that no field describes.
             true => DecompressionSelection::all(),

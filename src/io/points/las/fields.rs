@@ -5,10 +5,10 @@ use crate::io::points::field::Scalar::{self, F32, F64, I8, I16, I32, I64, U8, U1
 use crate::io::points::field::{Coding, Field};
 
 /// The user and the number of the records that describe extra bytes.
-pub(super) const EXTRA_BYTES: (&str, u16) = ("LASF_Spec", 4);
-pub(super) const DESCRIPTOR_SIZE: usize = 192;
+pub(in crate::io::points) const EXTRA_BYTES: (&str, u16) = ("LASF_Spec", 4);
+pub(in crate::io::points) const DESCRIPTOR_SIZE: usize = 192;
 
-pub(super) fn of(header: &Header) -> Vec<Field> {
+pub(in crate::io::points) fn of(header: &Header) -> Vec<Field> {
     let format = header.format;
     let coordinate =
         |(axis, (name, (scale, offset)))| Field::new(name, 4 * axis, I32).coded(Coding::Scaled { scale, offset });
@@ -119,7 +119,7 @@ fn push_extra_bytes(header: &Header, mut at: usize, fields: &mut Vec<Field>) {
 }
 
 /// The descriptor of eight extra bytes that hold an f64.
-pub(super) fn describe_f64(name: &str) -> [u8; DESCRIPTOR_SIZE] {
+pub(in crate::io::points) fn describe_f64(name: &str) -> [u8; DESCRIPTOR_SIZE] {
     const F64_TYPE: u8 = 10;
     let mut descriptor = [0; DESCRIPTOR_SIZE];
     descriptor[2] = F64_TYPE;
@@ -128,7 +128,7 @@ pub(super) fn describe_f64(name: &str) -> [u8; DESCRIPTOR_SIZE] {
 }
 
 /// Takes the least and the greatest value out of descriptors: they do not hold for a part of the points.
-pub(super) fn forget_ranges(descriptors: &mut [u8]) {
+pub(in crate::io::points) fn forget_ranges(descriptors: &mut [u8]) {
     const HAS_MIN_AND_MAX: u8 = 0b110;
     // In a descriptor of type 0, the options are a length.
     for descriptor in descriptors.as_chunks_mut::<DESCRIPTOR_SIZE>().0.iter_mut().filter(|found| found[2] != 0) {

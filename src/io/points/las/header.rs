@@ -10,12 +10,12 @@ use crate::io::points::source::open_at;
 use crate::io::{Cause, Parsed};
 
 /// A format number with either of its two high bits set marks compressed points.
-pub(super) const FORMAT_BITS: u8 = 0x3f;
+pub(in crate::io::points) const FORMAT_BITS: u8 = 0x3f;
 /// Longer records hold waveforms or indices, which are not used.
 const LONGEST_RECORD: u64 = 16 << 20;
 
 /// All of a LAS file but its points.
-pub(super) struct Header {
+pub(in crate::io::points) struct Header {
     pub raw: raw::Header,
     pub format: Format,
     /// The records before the points, and then the extended ones after them.
@@ -96,12 +96,12 @@ impl Header {
 }
 
 /// The text of a field that is padded with NULs.
-pub(super) fn text(bytes: &[u8]) -> String {
+pub(in crate::io::points) fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).trim().to_owned()
 }
 
 /// Text as a field that is padded with NULs, cut to fit.
-pub(super) fn padded<const N: usize>(text: &str) -> [u8; N] {
+pub(in crate::io::points) fn padded<const N: usize>(text: &str) -> [u8; N] {
     std::array::from_fn(|index| text.as_bytes().get(index).copied().unwrap_or(0))
 }
 

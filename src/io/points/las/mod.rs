@@ -1,17 +1,13 @@
 //! LAS 1.0 to 1.4, plain or compressed. COPC is LAZ with an index, which a whole pass has no use for.
 
 mod compressed;
-mod fields;
-mod header;
-mod plan;
-mod write;
+pub(super) mod fields;
+pub(super) mod header;
 
 use std::path::Path;
 
 use compressed::Compressed;
 use header::Header;
-pub(super) use plan::Plan;
-pub(super) use write::create;
 
 use super::crs::{Crs, GeoKeys};
 use super::source::{Packed, Table, undercounted};
@@ -20,7 +16,7 @@ use crate::io::Cause;
 const PROJECTION: &str = "LASF_Projection";
 const WKT_RECORD: u16 = 2112;
 /// The bit of the global encoding that says that the CRS is given as WKT.
-const WKT_BIT: u16 = 1 << 4;
+pub(super) const WKT_BIT: u16 = 1 << 4;
 
 pub(super) fn open(path: &Path, file_size: u64) -> Result<Table, Cause> {
     let header = Header::read(path, file_size)?;

@@ -10,7 +10,7 @@ use header::{Column, Encoding, Header};
 
 use super::field::{Field, Scalar};
 use super::rows::{self, RowParser, Rows, Slot, Span};
-use super::source::{Block, Blocks, Packed, Source, Table, interleave, read_at, runs};
+use super::source::{Packed, RecordBlock, RecordBlocks, Source, Table, interleave, read_at, runs};
 use crate::io::{Cause, text};
 
 pub(super) fn open(path: &Path, file_size: u64) -> Result<Table, Cause> {
@@ -116,12 +116,12 @@ impl Compressed {
 }
 
 impl Source for Compressed {
-    fn blocks<'a>(&'a self, path: &'a Path, _wanted: &'a [&'a Field]) -> Result<Blocks<'a>, Cause> {
+    fn blocks<'a>(&'a self, path: &'a Path, _wanted: &'a [&'a Field]) -> Result<RecordBlocks<'a>, Cause> {
         let record_size = self.columns.iter().map(Column::size).sum();
         let expanded = Arc::new(self.expand(path, record_size)?);
         Ok(Box::new(runs(self.count, record_size).map(move |(first, length)| {
             let expanded = Arc::clone(&expanded);
-            Ok(Block::new(length * record_size, move |records| {
+            Ok(RecordBlock::new(length * record_size, move |records| {
                 records.resize(length * record_size, 0);
                 let mut at = 0;
                 for size in self.columns.iter().map(Column::size) {

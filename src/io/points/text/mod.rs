@@ -1,6 +1,6 @@
 //! XYZ, CSV, TXT and PTS: a row of text for each point.
 //!
-//! The form of a file is learnt from its start, and every row is then held to it. A row that does not fit is an error,
+//! The form of a file is learnt from its start, and every row must then have it. A row that does not fit is an error,
 //! never a guess.
 
 mod cells;

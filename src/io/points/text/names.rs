@@ -18,6 +18,9 @@ const AXIS_NAMES: [&[&str]; 3] = [
 /// Words that headers put beside an axis, as in `pos_x` and `Easting m`.
 const DECORATIONS: [&str; 9] = ["m", "ft", "deg", "pos", "position", "point", "coord", "coordinate", "utm"];
 
+/// The names in a header, and its line.
+type Header<'a> = (Vec<String>, &'a [u8]);
+
 /// The names of the columns, with x, y and z called just that, and the line that they come from.
 pub(super) fn of<'a>(
     sample: &Sample<'a>,
@@ -45,7 +48,7 @@ fn needs_names(message: impl Into<String>) -> Cause {
 
 /// The nearest line above the rows that names x, y and z. A line that seems to name the columns in a way that is not
 /// understood is an error: going by position could swap the axes.
-fn find_header<'a>(sample: &Sample<'a>) -> Result<Option<(Vec<String>, &'a [u8])>, Cause> {
+fn find_header<'a>(sample: &Sample<'a>) -> Result<Option<Header<'a>>, Cause> {
     let mut doubt = None;
     for (index, &line) in sample.preamble.iter().enumerate().rev() {
         let comment = cells::comment(line);

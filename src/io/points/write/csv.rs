@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 
 use rayon::prelude::*;
 
-use super::{PointWriter, Written, column};
+use super::writer::{PointWriter, Written, column};
 use crate::io::points::{Field, PointFile, Records};
 
 /// Printing numbers is slow, so rows are printed in parallel, this many to a task.

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{BufWriter, Seek, Write};
 
-use super::{PointWriter, Written};
+use super::writer::{PointWriter, Written};
 use crate::io::npy;
 use crate::io::points::{Field, PointFile, Records};
 

@@ -2,20 +2,18 @@
 
 mod csv;
 mod indices;
+mod las;
 mod ply;
+mod writer;
 
-use std::error::Error;
 use std::fs::File;
 use std::io::BufWriter;
 use std::path::Path;
 
-use super::field::{Field, Records};
-use super::{PointFile, PointFiles, las};
+use self::writer::{PointWriter, Written, shared_fields};
+use super::PointFiles;
 use crate::error::Result;
 use crate::io::{Output, format};
-
-/// The outcome of writing. The caller adds the output's name.
-pub(crate) type Written<T = ()> = Result<T, Box<dyn Error>>;
 
 /// A format that points can be saved in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,20 +52,6 @@ impl PointFormat {
     }
 }
 
-/// Takes points in order, and makes a file of them.
-pub(crate) trait PointWriter {
-    /// The fields of an input that have to be decoded.
-    fn wanted<'a>(&self, input: &'a PointFile) -> Vec<&'a Field> {
-        input.table.fields.iter().collect()
-    }
-
-    /// Appends some records of an input, which have these indices.
-    fn write(&mut self, input: &PointFile, records: Records, indices: &[u64]) -> Written;
-
-    /// Completes the file, which has been given `count` points.
-    fn finish(self: Box<Self>, count: u64) -> Written;
-}
-
 /// Starts a file for points of `inputs`, and adds to `warnings` what it cannot keep of them.
 pub(crate) fn create(
     inputs: &PointFiles,
@@ -93,30 +77,4 @@ pub(crate) fn create(
         }
     };
     writer.map_err(|cause| output.failed(cause))
-}
-
-/// x, y and z, and then the other fields that all the inputs have, as the first has them.
-pub(super) fn shared_fields(inputs: &[&PointFile], warnings: &mut Vec<String>) -> Vec<Field> {
-    let is_shared = |field: &&Field| inputs.iter().all(|input| input.field(&field.name).is_some());
-    let all = inputs.iter().flat_map(|input| &input.table.fields);
-    let lost: std::collections::BTreeSet<_> =
-        all.filter(|field| !is_shared(field)).map(|field| field.name.as_str()).collect();
-    if !lost.is_empty() {
-        warnings.push(format!("left out the fields that not every input has: {}", Vec::from_iter(lost).join(", ")));
-    }
-    let PointFile { position, table, .. } = inputs[0];
-    let axes = position.iter().zip(["x", "y", "z"]).map(|(field, name)| Field { name: name.into(), ..field.clone() });
-    // Of two fields with one name, only the first can be asked for.
-    let is_first = |field: &&Field| inputs[0].field(&field.name) == Some(field);
-    axes.chain(
-        table.fields.iter().filter(|field| !position.contains(field)).filter(is_shared).filter(is_first).cloned(),
-    )
-    .collect()
-}
-
-/// The numbers of an input's field of the same name as `field`, which all inputs have been seen to have.
-pub(super) fn column(input: &PointFile, field: &Field, records: Records) -> Vec<f64> {
-    let mut numbers = Vec::new();
-    input.field(&field.name).expect("the field is one of those that the inputs share").read(records, &mut numbers);
-    numbers
 }

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{BufWriter, Seek, Write};
 
-use super::{PointWriter, Written, column};
+use super::writer::{PointWriter, Written, column};
 use crate::io::points::field::{Coding, Scalar};
 use crate::io::points::source::interleave;
 use crate::io::points::{Field, PointFile, Records};

@@ -1,5 +1,7 @@
 //! Writing LAS and LAZ.
 
+mod plan;
+
 use std::fs::File;
 use std::io::{BufWriter, Seek, Write};
 
@@ -8,11 +10,11 @@ use las::raw::vlr::RecordLength;
 use las::raw::{self, Vlr};
 use laz::{LazItemRecordBuilder, LazVlr, ParLasZipCompressor};
 
-use super::header::{FORMAT_BITS, padded, text};
-use super::plan::Plan;
+pub(super) use self::plan::Plan;
+use super::writer::{PointWriter, Written};
 use crate::io::points::field::{self, Records};
-use crate::io::points::write::{PointWriter, Written};
-use crate::io::points::{Batch, PointFile};
+use crate::io::points::las::header::{FORMAT_BITS, padded, text};
+use crate::io::points::{PointBlock, PointFile};
 use crate::scene::Bounds;
 
 const COMPRESSED_BIT: u8 = 0x80;
@@ -95,10 +97,10 @@ impl LasWriter {
     /// Takes note of what the header has to say about these records.
     fn measure(&mut self, records: Records) {
         let fields = &self.plan.fields;
-        let mut batch = Batch::default();
+        let mut block = PointBlock::default();
         let return_number = field::find(fields, "return_number").expect("every point format has it");
-        batch.read([&fields[0], &fields[1], &fields[2], return_number], records);
-        for (position, number) in batch.points() {
+        block.read([&fields[0], &fields[1], &fields[2], return_number], records);
+        for (position, number) in block.points() {
             self.bounds = self.bounds.with(position);
             if number >= 1.0 {
                 self.by_return[number as usize - 1] += 1;

@@ -6,13 +6,13 @@ use glam::DVec3;
 use las::point::Format;
 use las::{Version, raw};
 
-use super::fields;
-use super::header::{Header, padded, text};
 use crate::error::Result;
 use crate::io::format;
 use crate::io::points::PointFile;
 use crate::io::points::field::{self, Field, Records, Scalar};
-use crate::io::points::write::{Written, column, shared_fields};
+use crate::io::points::las::header::{Header, padded, text};
+use crate::io::points::las::{WKT_BIT, fields};
+use crate::io::points::write::writer::{Written, column, shared_fields};
 use crate::scene::Bounds;
 
 pub(crate) struct Plan {
@@ -144,7 +144,7 @@ fn all_fit(inputs: &[&PointFile], source: &Field, target: &Field) -> Result<bool
         let check = |records: Records, part_fits: &mut bool| {
             *part_fits = column(input, source, records).into_iter().all(|number| target.holds(number))
         };
-        input.pass(&[input.require(&source.name)?], check, |_, part_fits| {
+        input.for_each_block(&[input.require(&source.name)?], check, |_, part_fits| {
             fits &= *part_fits;
             Ok(if fits { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
         })?;
@@ -169,7 +169,7 @@ fn new_header(bounds: Bounds, has_colors: bool) -> Written<Header> {
     let raw = raw::Header {
         version,
         // Formats from 6 on must set this even where they have no coordinate system.
-        global_encoding: super::WKT_BIT,
+        global_encoding: WKT_BIT,
         point_data_record_format: number,
         point_data_record_length: format.len(),
         x_scale_factor: scale.x,

@@ -1,14 +1,14 @@
 //! One pass over a file: blocks are decoded in parallel and handed over in order.
 
 use std::ops::ControlFlow;
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use super::PointFile;
 use super::field::{Field, Records};
-use super::source::{Block, Blocks, cut_short};
-use crate::error::Result;
+use super::source::{RecordBlock, RecordBlocks, Table, cut_short};
+use crate::error::{Error, Result};
 use crate::io::Cause;
 
 /// Blocks are decoded in waves, one wave while the one before is consumed. This bounds the records of a wave.
@@ -22,24 +22,25 @@ struct Slot<T> {
     count: Result<usize, Cause>,
 }
 
-impl PointFile {
+impl Table {
     /// Runs `prepare` on each block of records, in parallel, and then `consume` on what it made, in file order and on
     /// the calling thread, with the index of the block's first point. `prepare` overwrites an earlier block's `T`.
     ///
     /// Returns the number of points that were passed.
-    pub fn pass<T: Default + Send>(
+    pub fn for_each_block<T: Default + Send>(
         &self,
+        path: &Path,
         wanted: &[&Field],
         prepare: impl Fn(Records, &mut T) + Sync,
         mut consume: impl FnMut(u64, &mut T) -> Result<ControlFlow<()>>,
     ) -> Result<u64> {
-        let mut blocks = self.table.source.blocks(&self.path, wanted).map_err(|cause| self.error(cause))?;
+        let mut blocks = self.source.blocks(path, wanted).map_err(|cause| Error::file(path, cause))?;
         let spare_buffers = Mutex::new(Vec::<Vec<u8>>::new());
         let spare_buffers = || spare_buffers.lock().unwrap_or_else(PoisonError::into_inner);
-        let decode = |(block, slot): (Result<Block, Cause>, &mut Slot<T>)| {
+        let decode = |(block, slot): (Result<RecordBlock, Cause>, &mut Slot<T>)| {
             let mut buffer = spare_buffers().pop().unwrap_or_default();
             slot.count = block.and_then(|block| (block.load)(&mut buffer)).map(|()| {
-                let records = Records { bytes: &buffer, record_size: self.table.record_size };
+                let records = Records { bytes: &buffer, record_size: self.record_size };
                 prepare(records, &mut slot.item);
                 records.len()
             });
@@ -54,7 +55,7 @@ impl PointFile {
             let next = rayon::in_place_scope(|scope| -> Result<_> {
                 scope.spawn(|_| wave.into_par_iter().zip(&mut decoding).with_max_len(1).for_each(decode));
                 for slot in &mut decoded {
-                    let count = std::mem::replace(&mut slot.count, Ok(0)).map_err(|cause| self.error(cause))?;
+                    let count = std::mem::replace(&mut slot.count, Ok(0)).map_err(|cause| Error::file(path, cause))?;
                     let flow = consume(index, &mut slot.item)?;
                     index += count as u64;
                     if flow.is_break() {
@@ -67,15 +68,15 @@ impl PointFile {
             wave = next;
             std::mem::swap(&mut decoding, &mut decoded);
         }
-        match self.table.count {
-            Some(declared) if index < declared => Err(self.error(cut_short(declared, index))),
+        match self.count {
+            Some(declared) if index < declared => Err(Error::file(path, cut_short(declared, index))),
             _ => Ok(index),
         }
     }
 }
 
 /// A failure to cut a block keeps its place among the others, so that the first fault in the file is the one reported.
-fn next_wave<'a>(blocks: &mut Blocks<'a>) -> Vec<Result<Block<'a>, Cause>> {
+fn next_wave<'a>(blocks: &mut RecordBlocks<'a>) -> Vec<Result<RecordBlock<'a>, Cause>> {
     let mut wave = Vec::new();
     let mut size = 0;
     while size < WAVE_BYTES && wave.len() < BLOCKS_PER_THREAD * rayon::current_num_threads() {

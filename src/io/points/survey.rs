@@ -1,0 +1,67 @@
+//! The first pass over a file, which measures its points.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use super::field::{Coding, Field, Scalar};
+use super::point_block::{PointBlock, is_usable};
+use super::source::Table;
+use crate::error::Result;
+use crate::scene::{CloudExtent, Rounding, RoundingSurvey};
+
+/// What a whole pass over a file shows.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Survey {
+    pub extent: CloudExtent,
+    pub count: u64,
+    pub rounding: Rounding,
+}
+
+/// What a thread makes of one block.
+#[derive(Default)]
+struct Measured {
+    block: PointBlock,
+    extent: Option<CloudExtent>,
+    /// It keeps the points of earlier blocks. Merging those again changes nothing, and a full sample is a fast one.
+    rounding: RoundingSurvey,
+}
+
+impl Measured {
+    fn measure(&mut self, is_f32: bool) {
+        let mut extent = CloudExtent::EMPTY;
+        for (position, value) in self.block.points() {
+            if !is_usable(position, value) {
+                extent.skipped += 1;
+                continue;
+            }
+            extent.bounds = extent.bounds.with(position);
+            if !is_f32 {
+                self.rounding.add(position);
+            }
+        }
+        self.extent = Some(extent);
+    }
+}
+
+impl Survey {
+    /// The fields are x, y, z and the value. `advance` gets the number of points of each block that is read.
+    pub fn of(table: &Table, path: &Path, fields: [&Field; 4], mut advance: impl FnMut(u64)) -> Result<Self> {
+        let is_f32 = fields[..3].iter().all(|field| field.scalar == Scalar::F32 && field.coding == Coding::Plain);
+        let (mut extent, mut rounding) = (CloudExtent::EMPTY, RoundingSurvey::default());
+        let count = table.for_each_block(
+            path,
+            &fields,
+            |records, measured: &mut Measured| {
+                measured.block.read(fields, records);
+                measured.measure(is_f32);
+            },
+            |_, measured| {
+                advance(measured.block.x.len() as u64);
+                extent = measured.extent.into_iter().fold(extent, CloudExtent::union);
+                rounding.merge(&measured.rounding);
+                Ok(ControlFlow::Continue(()))
+            },
+        )?;
+        Ok(Self { extent, count, rounding: rounding.rounding(extent.bounds) })
+    }
+}
