@@ -191,7 +191,7 @@ fn a_textured_masked_and_lit_mesh_from_arrays_gives_the_picture_of_its_files() {
     model.json["materials"][0]["alphaCutoff"] = json!(0.3);
     let folder = Folder::new();
     folder.write("a.glb", model.glb());
-    let lights = "[[lights]]\ndirection = [1, -1, -2]\ncolor = [255, 200, 120]\nintensity = 0.7\n\
+    let lights = "[[lights]]\ndirection = [1, -1, -2]\ncolor = \"#ffc878\"\nintensity = 0.7\n\
         [[lights]]\ndirection = [-3, 0, -1]\n";
     let loaded = folder.load("a.toml", format!("version = 1\n{lights}[[objects]]\nfile = \"a.glb\"\n"));
 
