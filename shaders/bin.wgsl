@@ -1,4 +1,4 @@
-// Stage: adds each queued primitive to the lists of the tiles that it touches. Twin of src/binning/tiles.rs.
+// Stage: adds each queued primitive to the lists of the tiles that it touches. Twin of src/raster/binning/tiles.rs.
 //
 // A team of threads shares a primitive's tiles. The fewer primitives there are, the bigger the teams, so that a few
 // huge triangles still keep the whole GPU busy.
@@ -14,21 +14,21 @@ fn add_to_tile(slot: u32, primitive: Primitive, tile: vec2<i32>) {
     if !touches_tile(staged) {
         return;
     }
-    // Which primitives the floor keeps out depends on timing. They would all lose, so the picture does not.
+    // Which primitives the hi-Z keeps out depends on timing. They would all lose, so the picture does not.
     let index = tile_index(tile);
-    let floor = floor_of(index);
-    if staged.best_rank < floor {
+    let hi_z = hi_z_of(index);
+    if staged.best_rank < hi_z {
         return;
     }
     let assured = assured_rank(staged);
-    if assured > floor {
-        atomicMax(&bins.tiles[index].floor, assured);
+    if assured > hi_z {
+        atomicMax(&bins.tiles[index].hi_z, assured);
     }
     let place = atomicAdd(&bins.tiles[index].count, 1u);
-    if place < job.list_capacity {
-        entries[u32(index) * job.list_capacity + place] = slot;
+    if place < jobs[view].list_capacity {
+        entries[u32(index) * jobs[view].list_capacity + place] = slot;
     } else {
-        atomicMax(&bins.status.overfull, place + 1u);
+        atomicMax(&bins.statuses[view].overfull, place + 1u);
     }
 }
 
@@ -46,14 +46,20 @@ fn bin_slots(first: u32, count: u32, widest_team: u32, thread: u32, threads: u32
 }
 
 @compute @workgroup_size(GROUP)
-fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
-    let small = atomicLoad(&bins.status.small);
-    let large = atomicLoad(&bins.status.large);
+fn main(
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(global_invocation_id) id: vec3<u32>,
+    @builtin(num_workgroups) groups: vec3<u32>,
+) {
+    enter_view(group);
+    let small = atomicLoad(&bins.statuses[view].small);
+    let large = atomicLoad(&bins.statuses[view].large);
     // The two ends have run into each other, and some slots are torn.
-    if small + large > job.queue_capacity {
+    if small + large > jobs[view].queue_capacity {
         return;
     }
     let threads = groups.x * GROUP;
-    bin_slots(0u, small, u32(SMALL_TILES), id.x, threads);
-    bin_slots(job.queue_capacity - large, large, threads, id.x, threads);
+    let first = view * jobs[view].queue_capacity;
+    bin_slots(first, small, u32(SMALL_TILES), id.x, threads);
+    bin_slots(first + jobs[view].queue_capacity - large, large, threads, id.x, threads);
 }

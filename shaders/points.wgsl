@@ -1,4 +1,4 @@
-// Stage: sets up the points of clusters. Twin of src/binning/points.rs.
+// Stage: sets up the points of clusters. Twin of src/raster/binning/points.rs.
 //
 // Small splats are drawn right here, with atomics. Otherwise they go to the bins, as triangles do.
 
@@ -16,7 +16,7 @@ fn offer_of(splat: Splat) -> Offer {
     let pixel = splat_pixels(splat).xy;
     let tile = select(0, tile_index(tiles_of(pixel.xyxy).xy), splat.tie != 0u);
     var offer = offer_at(splat, pixel);
-    offer.key = select(offer.key, u64(0), splat.rank < floor_of(tile));
+    offer.key = select(offer.key, u64(0), splat.rank < hi_z_of(tile));
     return offer;
 }
 
@@ -29,11 +29,11 @@ fn merge(earlier: ptr<function, Offer>, later: ptr<function, Offer>) {
 }
 
 fn draw(first: Splat, second: Splat, third: Splat, fourth: Splat) {
-    if job.counts != 0u {
+    if jobs[view].counts != 0u {
         let ties = vec4(first.tie, second.tie, third.tie, fourth.tie);
         atomicAdd(&tally.direct, dot(min(ties, vec4(1u)), vec4(1u)));
     }
-    if job.viewport.point_size > 1 {
+    if jobs[view].viewport.point_size > 1 {
         plot_square(first);
         plot_square(second);
         plot_square(third);
@@ -69,21 +69,43 @@ fn draw(first: Splat, second: Splat, third: Splat, fourth: Splat) {
 }
 #endif
 
+fn anchored_point(point: vec4<u32>, residual: vec4<u32>, anchor: vec3<f32>) -> vec4<u32> {
+    let position = add3(sub3(bitcast<vec3<f32>>(point.xyz), anchor), bitcast<vec3<f32>>(residual.xyz));
+    return vec4(bitcast<vec3<u32>>(position), point.w);
+}
+
+// Only a cloud with residuals has an anchor.
+fn anchored(cluster: Chosen, points: array<vec4<u32>, 4>, thread: u32) -> array<vec4<u32>, 4> {
+    let count = primitive_count(cluster);
+    let residuals = fetch_four(cluster.first_word - 4u * count, count, 0u, thread).words;
+    let anchor = mvps[cluster.mvp].anchor;
+    return array(
+        anchored_point(points[0], residuals[0], anchor),
+        anchored_point(points[1], residuals[1], anchor),
+        anchored_point(points[2], residuals[2], anchor),
+        anchored_point(points[3], residuals[3], anchor),
+    );
+}
+
 @compute @workgroup_size(GROUP)
 fn main(
     @builtin(workgroup_id) group: vec3<u32>,
     @builtin(num_workgroups) groups: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
+    enter_view(group);
     let turns = choose_items(group.x, groups.x, thread);
     for (var turn = 0u; turn < turns; turn++) {
         let cluster = chosen[turn];
         if 4u * thread >= primitive_count(cluster) {
             continue;
         }
-        let points = fetch_four(cluster.first_word, primitive_count(cluster), cluster.first_index, thread);
-        let rows = transforms[cluster.drawable].rows;
-        let ties = select(vec4(0u), transforms[cluster.drawable].first_tie - points.indices, points.exist);
+        var points = fetch_four(cluster.first_word, primitive_count(cluster), cluster.first_index, thread);
+        if mvps[cluster.mvp].has_residuals != 0u {
+            points.words = anchored(cluster, points.words, thread);
+        }
+        let rows = mvps[cluster.mvp].rows;
+        let ties = select(vec4(0u), mvps[cluster.mvp].first_tie - points.indices, points.exist);
         draw(
             splat_of(rows, points.words[0], ties[0]),
             splat_of(rows, points.words[1], ties[1]),

@@ -1,16 +1,23 @@
-// Stage: sets a bit for each point inside a rectangle. The host's test, which defines the answer, is in src/select.
+// Stage: sets a bit for each point inside a rectangle. The test in src/scene/rect.rs defines the answer.
 //
 // That test is in f64, which WGSL lacks. So a point counts here only if rounding cannot have moved it across an edge.
 // The few that are too close to call go back to the host.
 
 #import parts/draws
 #import parts/four_points
-#import parts/bins
 
-@group(0) @binding(TRANSFORMS) var<storage, read> fences: array<Fence>;
-@group(0) @binding(KEYS) var<storage, read_write> mask: array<atomic<u32>>;
-// Each is a drawable and the index of a point in it.
-@group(0) @binding(QUEUE) var<storage, read_write> too_close: array<vec2<u32>>;
+alias Counter = u32;
+
+struct TooClose {
+    // It runs on past the room that there is.
+    count: atomic<u32>,
+    // Each is an instance and the index of a point in it.
+    points: array<vec2<u32>>,
+}
+
+@group(0) @binding(RECT_PLANES) var<storage, read> rects: array<RectPlanes>;
+@group(0) @binding(SELECTION) var<storage, read_write> mask: array<atomic<u32>>;
+@group(0) @binding(TOO_CLOSE) var<storage, read_write> too_close: TooClose;
 
 // The bits of clusters whose points are consecutive gather here: whole words take an eighth of the atomics on the mask.
 const CLUSTER_WORDS = CLUSTER_POINTS / 32u;
@@ -22,39 +29,39 @@ const ROUNDING = 1.0 / 2097152.0;
 const INFINITY_BITS = 0x7F800000u;
 
 // The least and the most that the true distance inside the nearest plane may be.
-fn narrow_bounds(drawable: u32, position: vec4<f32>) -> vec2<f32> {
+fn narrow_bounds(instance: u32, position: vec4<f32>) -> vec2<f32> {
     var bounds = vec2(1.0);
     for (var i = 0u; i < 6u; i++) {
-        let plane = fences[drawable].planes[i];
-        let error = dot(abs(plane), abs(position)) * ROUNDING + fences[drawable].slack;
+        let plane = rects[instance].planes[i];
+        let error = dot(abs(plane), abs(position)) * ROUNDING + rects[instance].slack;
         bounds = min(bounds, dot(plane, position) + vec2(-error, error));
     }
     return bounds;
 }
 
 // 1 if the point is surely inside, and else 0.
-fn judge(drawable: u32, fence: Fence, words: vec4<u32>, index: u32, exists: bool) -> u32 {
+fn judge(instance: u32, rect: RectPlanes, words: vec4<u32>, index: u32, exists: bool) -> u32 {
     let position = vec4(bitcast<vec3<f32>>(words.xyz), 1.0);
     let magnitudes = words & vec4(0x7FFFFFFFu);
-    let is_nan = (fence.float_values != 0u) & (magnitudes.w > INFINITY_BITS);
+    let is_nan = (rect.float_values != 0u) & (magnitudes.w > INFINITY_BITS);
     let counts = exists & !is_nan & (max(magnitudes.x, max(magnitudes.y, magnitudes.z)) < INFINITY_BITS);
-    let planes = fence.planes;
+    let planes = rect.planes;
     var inside_by = min(
         min(dot(planes[0], position), dot(planes[1], position)),
         min(dot(planes[2], position), dot(planes[3], position)),
     );
-    if fence.limits_depth != 0u {
+    if rect.limits_depth != 0u {
         inside_by = min(inside_by, min(dot(planes[4], position), dot(planes[5], position)));
     }
     // One generous bound for all planes settles nearly every point.
-    if !counts | (abs(inside_by) > dot(abs(position), vec4(LARGEST_COEFFICIENT)) * ROUNDING + fence.slack) {
+    if !counts | (abs(inside_by) > dot(abs(position), vec4(LARGEST_COEFFICIENT)) * ROUNDING + rect.slack) {
         return u32(counts & (inside_by > 0.0));
     }
-    let bounds = narrow_bounds(drawable, position);
+    let bounds = narrow_bounds(instance, position);
     if bounds.x <= 0.0 && bounds.y >= 0.0 {
-        let slot = atomicAdd(&bins.status.small, 1u);
-        if slot < arrayLength(&too_close) {
-            too_close[slot] = vec2(drawable, index);
+        let slot = atomicAdd(&too_close.count, 1u);
+        if slot < arrayLength(&too_close.points) {
+            too_close.points[slot] = vec2(instance, index);
         }
     }
     return u32(bounds.x > 0.0);
@@ -77,21 +84,21 @@ fn judge_item(item: Item, turn: u32, thread: u32) {
         return;
     }
     let points = fetch_four(cluster.first_word, cluster.count, cluster.first_index, thread);
-    let fence = fences[item.drawable];
+    let rect = rects[item.instance];
     let inside = vec4(
-        judge(item.drawable, fence, points.words[0], points.indices[0], points.exist[0]),
-        judge(item.drawable, fence, points.words[1], points.indices[1], points.exist[1]),
-        judge(item.drawable, fence, points.words[2], points.indices[2], points.exist[2]),
-        judge(item.drawable, fence, points.words[3], points.indices[3], points.exist[3]),
+        judge(item.instance, rect, points.words[0], points.indices[0], points.exist[0]),
+        judge(item.instance, rect, points.words[1], points.indices[1], points.exist[1]),
+        judge(item.instance, rect, points.words[2], points.indices[2], points.exist[2]),
+        judge(item.instance, rect, points.words[3], points.indices[3], points.exist[3]),
     );
     if cluster.first_index == LISTED {
         for (var i = 0; i < 4; i++) {
-            mark(fence.first_id + points.indices[i], inside[i]);
+            mark(rect.first_id + points.indices[i], inside[i]);
         }
         return;
     }
     if thread == 0u {
-        first_ids[turn] = fence.first_id + cluster.first_index;
+        first_ids[turn] = rect.first_id + cluster.first_index;
     }
     let bits = dot(inside, vec4(1u, 2u, 4u, 8u));
     atomicOr(&gathered[turn * CLUSTER_WORDS + thread / 8u], bits << (4u * (thread % 8u)));

@@ -1,4 +1,4 @@
-// Stage: draws the splats that the host has kept of a stream.
+// Stage: draws the splats that the host has kept of one view's points.
 
 #import parts/plot
 
@@ -8,7 +8,7 @@ alias Counter = u32;
 
 @compute @workgroup_size(GROUP)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    if id.x < job.end_item {
+    if id.x < jobs[view].end_item {
         plot_square(queue[id.x]);
     }
 }

@@ -90,26 +90,30 @@ fn draw_batch(pixel: ptr<function, Pixel>, thread: u32, first: u32, end: u32) {
 @compute @workgroup_size(TILE, TILE)
 fn main(
     @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(num_workgroups) groups: vec3<u32>,
     @builtin(local_invocation_id) step: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let list = bins.tiles[tile_index(vec2<i32>(group.xy))];
+    enter_view(group);
+    // What decides whether a barrier is reached must visibly be the same for all threads, which `view` is not.
+    let job = &jobs[group.z];
+    let list = bins.tiles[u32((*job).first_tile) + group.y * groups.x + group.x];
     // The host draws again when a list has overflowed.
-    if list.count == 0u || list.count > job.list_capacity {
+    if list.count == 0u || list.count > (*job).list_capacity {
         return;
     }
-    if job.counts != 0u && thread == 0u {
+    if (*job).counts != 0u && thread == 0u {
         atomicMax(&tally.most_live, atomicAdd(&tally.live, 1u) + 1u);
     }
     let corner = tile_corner(vec2<i32>(group.xy));
     let at = corner + vec2<i32>(step.xy);
     // Threads beyond the window's edge still help to stage.
-    let index = pixel_index(min(at, job.viewport.window.zw));
-    let is_in_window = all(at <= job.viewport.window.zw);
-    var pixel = Pixel(corner, vec2<i32>(step.xy), 0u, vec2(0u), list.floor);
+    let index = pixel_index(min(at, jobs[view].viewport.window.zw));
+    let is_in_window = all(at <= jobs[view].viewport.window.zw);
+    var pixel = Pixel(corner, vec2<i32>(step.xy), 0u, vec2(0u), list.hi_z);
     if is_in_window {
         pixel.key = keys[index];
-        pixel.needed_rank = max(list.floor, pixel.key.y);
+        pixel.needed_rank = max(list.hi_z, pixel.key.y);
     }
 #if POINTS
     pixel.surface_rank = surface_rank_at(index);
@@ -118,7 +122,7 @@ fn main(
     let end = list.first + list.count;
     for (var first = list.first; first < end; first += BATCH) {
         draw_batch(&pixel, thread, first, min(first + BATCH, end));
-        if job.counts != 0u && thread == 0u {
+        if (*job).counts != 0u && thread == 0u {
             atomicAdd(&tally.entries, min(BATCH, end - first));
             atomicAdd(&tally.batches, 1u);
             atomicMax(&tally.fullest, list.count);
@@ -127,7 +131,7 @@ fn main(
 
 #if PADDED
     // This never runs, but the compiler cannot know that, and must keep the array.
-    if job.viewport.zero != 0u {
+    if (*job).viewport.zero != 0u {
         padding[pixel.key.x % PADDING_VECTORS] = vec4(pixel.key, pixel.key.yx);
         workgroupBarrier();
         let kept = padding[pixel.key.y % PADDING_VECTORS];
@@ -137,7 +141,7 @@ fn main(
     if is_in_window {
         keys[index] = pixel.key;
     }
-    if job.counts != 0u {
+    if (*job).counts != 0u {
         workgroupBarrier();
         if thread == 0u {
             atomicSub(&tally.live, 1u);

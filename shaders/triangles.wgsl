@@ -1,4 +1,4 @@
-// Stage: sets up the triangles of clusters. Twin of src/binning/triangles.rs.
+// Stage: sets up the triangles of clusters. Twin of src/raster/binning/triangles.rs.
 //
 // A workgroup transforms a cluster's vertices once, into workgroup memory. Each thread then tests one triangle's box.
 // In a dense mesh most fall between the pixel centres, so the rest are gathered before the costly part, which keeps
@@ -23,9 +23,9 @@ struct Survivor {
 const IS_SMALL = 1u << 24u;
 const TEAM = u32(TEAM_WIDTH * TEAM_HEIGHT);
 
-var<workgroup> vertices: array<Vertex, CLUSTER_VERTICES>;
+var<workgroup> vertices: array<Vertex, MESHLET_VERTICES>;
 // Those for single threads fill it from the front, and those for teams from the back.
-var<workgroup> survivors: array<Survivor, CLUSTER_TRIANGLES>;
+var<workgroup> survivors: array<Survivor, MESHLET_TRIANGLES>;
 var<workgroup> solo_count: atomic<u32>;
 var<workgroup> team_count: atomic<u32>;
 
@@ -36,10 +36,25 @@ struct Share {
     index: u32,
 }
 
+fn vector_by_axis(first: u32, vertex_count: u32) -> vec3<f32> {
+    return bitcast<vec3<f32>>(vec3(words[first], words[first + vertex_count], words[first + 2u * vertex_count]));
+}
+
 fn stored_position(cluster: Chosen, vertex: u32) -> vec3<f32> {
-    let x = cluster.first_word + vertex;
+    return vector_by_axis(cluster.first_word + vertex, cluster.counts >> 16u);
+}
+
+fn anchored(cluster: Chosen, vertex: u32, stored: vec3<f32>) -> vec3<f32> {
+    let position = sub3(stored, mvps[cluster.mvp].anchor);
+    if mvps[cluster.mvp].has_residuals == 0u {
+        return position;
+    }
     let vertex_count = cluster.counts >> 16u;
-    return bitcast<vec3<f32>>(vec3(words[x], words[x + vertex_count], words[x + 2u * vertex_count]));
+    return add3(position, vector_by_axis(cluster.first_word - 3u * vertex_count + vertex, vertex_count));
+}
+
+fn anchored_position(cluster: Chosen, vertex: u32) -> vec3<f32> {
+    return anchored(cluster, vertex, stored_position(cluster, vertex));
 }
 
 fn fetch(cluster: Chosen, thread: u32) -> Share {
@@ -57,19 +72,19 @@ fn unpack_corners(packed: u32) -> vec3<u32> {
 }
 
 fn send_to_clipper(cluster: Chosen, corners: vec3<u32>, tie: u32) {
-    let slot = atomicAdd(&bins.status.unclipped, 1u);
-    if slot < job.clip_capacity {
-        clip_queue[slot] = Unclipped(
-            stored_position(cluster, corners[0]), tie,
-            stored_position(cluster, corners[1]), cluster.drawable,
-            stored_position(cluster, corners[2]), 0u,
+    let slot = atomicAdd(&bins.statuses[view].unclipped, 1u);
+    if slot < jobs[view].clip_capacity {
+        clip_queue[view * jobs[view].clip_capacity + slot] = Unclipped(
+            anchored_position(cluster, corners[0]), tie,
+            anchored_position(cluster, corners[1]), cluster.mvp,
+            anchored_position(cluster, corners[2]), 0u,
         );
     }
 }
 
 // Sends one triangle to the clipper, to the survivors, or nowhere.
 fn sift(cluster: Chosen, share: Share) {
-    let tie = transforms[cluster.drawable].first_tie - share.index;
+    let tie = mvps[cluster.mvp].first_tie - share.index;
     let corners = unpack_corners(share.corners);
     let x = vec3(vertices[corners[0]].x, vertices[corners[1]].x, vertices[corners[2]].x);
     let y = vec3(vertices[corners[0]].y, vertices[corners[1]].y, vertices[corners[2]].y);
@@ -89,7 +104,7 @@ fn sift(cluster: Chosen, share: Share) {
     let survivor = Survivor(share.corners | select(0u, IS_SMALL, is_small), tie);
 #if DIRECT
     if is_small && size.x * size.y > SOLO_PIXELS {
-        survivors[CLUSTER_TRIANGLES - 1u - atomicAdd(&team_count, 1u)] = survivor;
+        survivors[MESHLET_TRIANGLES - 1u - atomicAdd(&team_count, 1u)] = survivor;
         return;
     }
 #endif
@@ -117,7 +132,7 @@ fn draw_directly(triangle: Triangle, first: vec2<i32>, stride: vec2<i32>) {
             index += stride.x;
         }
         row_values += edges.step_y * stride.y;
-        row_index += size_of(job.viewport.window).x * stride.y;
+        row_index += size_of(jobs[view].viewport.window).x * stride.y;
     }
 }
 #endif
@@ -125,7 +140,7 @@ fn draw_directly(triangle: Triangle, first: vec2<i32>, stride: vec2<i32>) {
 // Task numbers go first to the members of teams, and then to single threads.
 fn finish(task: u32, team_tasks: u32, culled_sign: i32) {
     let in_team = task < team_tasks;
-    let survivor = survivors[select(task - team_tasks, CLUSTER_TRIANGLES - 1u - task / TEAM, in_team)];
+    let survivor = survivors[select(task - team_tasks, MESHLET_TRIANGLES - 1u - task / TEAM, in_team)];
     let corners = unpack_corners(survivor.corners);
     let a = vertices[corners[0]];
     let b = vertices[corners[1]];
@@ -138,8 +153,8 @@ fn finish(task: u32, team_tasks: u32, culled_sign: i32) {
             let first = vec2<i32>(vec2(member % u32(TEAM_WIDTH), member / u32(TEAM_WIDTH)));
             let stride = select(vec2(1), vec2(TEAM_WIDTH, TEAM_HEIGHT), in_team);
             draw_directly(triangle_between(a, b, c, area, survivor.tie), first, stride);
-            if job.counts != 0u && member == 0u {
-                atomicAdd(&bins.status.direct, 1u);
+            if jobs[view].counts != 0u && member == 0u {
+                atomicAdd(&bins.statuses[view].direct, 1u);
             }
         }
         return;
@@ -152,13 +167,14 @@ fn finish(task: u32, team_tasks: u32, culled_sign: i32) {
     }
 }
 
-@compute @workgroup_size(CLUSTER_TRIANGLES)
+@compute @workgroup_size(MESHLET_TRIANGLES)
 fn main(
     @builtin(workgroup_id) group: vec3<u32>,
     @builtin(num_workgroups) groups: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    const_assert CLUSTER_VERTICES == CLUSTER_TRIANGLES;
+    const_assert MESHLET_VERTICES == MESHLET_TRIANGLES;
+    enter_view(group);
     let turns = choose_items(group.x, groups.x, thread);
     if turns == 0u {
         return;
@@ -170,7 +186,7 @@ fn main(
         // The next cluster is on its way from memory while this one is drawn.
         next = fetch(chosen[min(turn + 1u, turns - 1u)], thread);
         if thread < (cluster.counts >> 16u) {
-            vertices[thread] = vertex_at(apply(transforms[cluster.drawable].rows, share.position));
+            vertices[thread] = vertex_at(apply(mvps[cluster.mvp].rows, anchored(cluster, thread, share.position)));
         }
         if thread == 0u {
             atomicStore(&solo_count, 0u);
@@ -185,8 +201,8 @@ fn main(
 
         let team_tasks = TEAM * atomicLoad(&team_count);
         let tasks = team_tasks + atomicLoad(&solo_count);
-        for (var task = thread; task < tasks; task += CLUSTER_TRIANGLES) {
-            finish(task, team_tasks, transforms[cluster.drawable].culled_sign);
+        for (var task = thread; task < tasks; task += MESHLET_TRIANGLES) {
+            finish(task, team_tasks, mvps[cluster.mvp].culled_sign);
         }
         workgroupBarrier();
     }

@@ -61,9 +61,8 @@ pub use grid::{Grid, GridFormat, GridOptions, GridStyle, Reduce, Returns};
 pub use lab::bench;
 #[cfg(feature = "studies")]
 pub use lab::study;
-pub use renderer::{DeviceReport, Drawn, Renderer, Selection, Stream, Uploaded, devices};
-pub use resolve::Frame;
+pub use renderer::{DeviceImages, DeviceReport, Drawn, Outlook, Renderer, Selection, Stream, Uploaded, devices};
 pub use resolve::shade::{Colormap, Shading, Style};
+pub use resolve::{Frame, Image, Images};
 pub use scene::camera::{Camera, CameraBuilder};
-pub use scene::texture::Texture;
-pub use scene::{Cloud, Cull, Mesh, Object, Point, PointRule, Rect, Scene, ValueType, Wrap};
+pub use scene::{Cloud, Cull, Mesh, Object, Point, PointRule, Rect, Scene, Texture, ValueType, View, Wrap};

@@ -3,7 +3,7 @@
 use std::alloc::System;
 
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
-use tilerast::{Camera, Cloud, Mesh, Options, Point, Renderer, Scene, ValueType};
+use tilerast::{Camera, Cloud, Images, Mesh, Options, Point, Renderer, Scene, ValueType, View};
 
 #[expect(dead_code, reason = "the raster tests use the rest")]
 #[path = "raster/engines.rs"]
@@ -24,6 +24,23 @@ fn draw(renderer: &Renderer, scene: &Scene, camera: &Camera, frames: usize) {
     }
 }
 
+/// Each frame has new vertices, and every tenth new faces too.
+fn deform(renderer: &Renderer, _: &Scene, camera: &Camera, frames: usize) {
+    let triangle = |depth: f32| [[0.0, 0.0, depth], [9.0, 0.0, depth], [0.0, 9.0, depth]];
+    let scene = || engines::scene_of(Mesh::new(triangle(1.0), [[0, 1, 2]]).unwrap());
+    let (mut uploaded, mut depth) = (renderer.upload(&scene()).unwrap(), [0.0; 64]);
+    for frame in 1..=frames {
+        if frame % 10 == 0 {
+            uploaded = renderer.update(&uploaded, &scene()).unwrap();
+        }
+        let moved = triangle(frame as f32);
+        renderer
+            .render_into(&uploaded, &[View::new(*camera).vertices(0, &moved)], Images::new().depth(&mut depth))
+            .unwrap();
+        assert_eq!(depth[0], frame as f32);
+    }
+}
+
 /// Every buffer and bind group of wgpu's has a part on the heap, so this finds what is kept on a GPU too.
 #[test]
 fn thousands_of_frames_and_their_uploads_leak_nothing() {
@@ -37,10 +54,12 @@ fn thousands_of_frames_and_their_uploads_leak_nothing() {
         (gpu, if is_software { 1000 } else { 10_000 })
     });
     for (renderer, frames) in [(engines::cpu(), 10_000)].into_iter().chain(gpu) {
-        draw(&renderer, &scene, &camera, 300);
-        let before = bytes_in_use();
-        draw(&renderer, &scene, &camera, frames);
-        // The smallest leak in each frame would be twice this.
-        assert!(bytes_in_use() < before + 4 * frames, "{renderer:?} grew from {before} to {}", bytes_in_use());
+        for (job, frames) in [(draw as fn(&_, &_, &_, _), frames), (deform, 10_000)] {
+            job(&renderer, &scene, &camera, 300);
+            let before = bytes_in_use();
+            job(&renderer, &scene, &camera, frames);
+            // The smallest leak in each frame would be twice this.
+            assert!(bytes_in_use() < before + 4 * frames, "{renderer:?} grew from {before} to {}", bytes_in_use());
+        }
     }
 }

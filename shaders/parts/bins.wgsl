@@ -1,7 +1,7 @@
 // The tiles' lists and the round's counters. A stage that only reads them needs no atomics, and gets a cache for it.
 
 struct Bins {
-    status: Status,
+    statuses: array<Status, MAX_VIEWS>,
     tiles: array<TileList>,
 }
 
@@ -10,23 +10,23 @@ alias Counter = u32;
 
 @group(0) @binding(BINS) var<storage, read> bins: Bins;
 
-fn floor_of(tile: i32) -> u32 {
-    return bins.tiles[tile].floor;
+fn hi_z_of(tile: i32) -> u32 {
+    return bins.tiles[tile].hi_z;
 }
 
-fn floors_found() -> u32 {
-    return bins.status.floors_found;
+fn hi_z_updates() -> u32 {
+    return bins.statuses[view].hi_z_updates;
 }
 #else
 alias Counter = atomic<u32>;
 
 @group(0) @binding(BINS) var<storage, read_write> bins: Bins;
 
-fn floor_of(tile: i32) -> u32 {
-    return atomicLoad(&bins.tiles[tile].floor);
+fn hi_z_of(tile: i32) -> u32 {
+    return atomicLoad(&bins.tiles[tile].hi_z);
 }
 
-fn floors_found() -> u32 {
-    return atomicLoad(&bins.status.floors_found);
+fn hi_z_updates() -> u32 {
+    return atomicLoad(&bins.statuses[view].hi_z_updates);
 }
 #endif

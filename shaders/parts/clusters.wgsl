@@ -1,4 +1,4 @@
-// How a workgroup finds its clusters, and drops those that cannot show. Twin of src/binning/work.rs.
+// How a workgroup finds its clusters, and drops those that cannot show. Twin of src/raster/binning/work.rs.
 //
 // A workgroup tests each of its items with one thread, and then draws the survivors one after another with all its
 // threads. Items are dealt out like cards: neighbours are mostly culled or kept together, and in runs they would leave
@@ -8,7 +8,7 @@
 #import parts/bins
 #import parts/draws
 
-@group(0) @binding(TRANSFORMS) var<storage, read> transforms: array<Transform>;
+@group(0) @binding(MVPS) var<storage, read> mvps: array<Mvp>;
 
 // All that drawing needs of an item, so that nothing has to be waited for before its data can be asked for.
 struct Chosen {
@@ -16,7 +16,7 @@ struct Chosen {
     // The number of primitives in the low half, and of vertices in the high half.
     counts: u32,
     first_index: u32,
-    drawable: u32,
+    mvp: u32,
 }
 
 var<workgroup> chosen: array<Chosen, MAX_GROUP_ITEMS>;
@@ -36,28 +36,43 @@ fn is_hidden(footprint: Footprint, best_rank: u32) -> bool {
     var lowest = 0xFFFFFFFFu;
     for (var y = tiles.y; y <= tiles.w && best_rank < lowest; y++) {
         for (var x = tiles.x; x <= tiles.z; x++) {
-            lowest = min(lowest, floor_of(tile_index(vec2(x, y))));
+            lowest = min(lowest, hi_z_of(tile_index(vec2(x, y))));
         }
     }
     return best_rank < lowest;
 }
 
-fn must_draw(cluster: Cluster, drawable: u32) -> bool {
-    let rows = transforms[drawable].rows;
-    let passes_done = floors_found();
+fn must_draw(cluster: Cluster, mvp: Mvp) -> bool {
+    let updates = hi_z_updates();
 #if POINTS
-    let footprint = footprint_of(rows, cluster.centre, cluster.half_size, job.viewport.point_size / 2);
+    let footprint = footprint_of(mvp, cluster.centre, cluster.half_size, jobs[view].viewport.point_size / 2);
     let best_rank = best_point_rank(footprint, cluster.best_rank);
 #else
-    let footprint = footprint_of(rows, cluster.centre, cluster.half_size, 0);
+    let footprint = footprint_of(mvp, cluster.centre, cluster.half_size, 0);
     let best_rank = best_surface_rank(footprint);
-    // Slabs of depth are drawn front to back, with new floors after each.
-    let is_past = vec2<u32>(vec2(footprint.least_depth) > job.slab_ends);
-    if is_past.x + is_past.y != passes_done {
+    // Slabs of depth are drawn front to back, with an update of the hi-Z after each.
+    let is_past = vec2<u32>(vec2(footprint.least_depth) > jobs[view].slab_ends);
+    if is_past.x + is_past.y != updates {
         return false;
     }
 #endif
-    return !is_empty(footprint.pixels) && !(passes_done > 0u && is_hidden(footprint, best_rank));
+    return !is_empty(footprint.pixels) && !(updates > 0u && is_hidden(footprint, best_rank));
+}
+
+fn choose_item(item: Item) {
+    let mvp = jobs[view].first_mvp + item.instance;
+    let first_refitted = mvps[mvp].first_refitted;
+    // An instance has draws both at rest and refitted, and each view takes one of the two.
+    let is_refitted = (item.cluster & REFITTED) != 0u;
+    let is_taken = (is_refitted && first_refitted < ON_HOST) || (!is_refitted && first_refitted == AT_REST);
+    if !is_taken {
+        return;
+    }
+    let cluster = clusters[select(item.cluster, first_refitted + (item.cluster - REFITTED), is_refitted)];
+    if must_draw(cluster, mvps[mvp]) {
+        let counts = cluster.count | (cluster.vertices << 16u);
+        chosen[atomicAdd(&chosen_count, 1u)] = Chosen(cluster.first_word, counts, cluster.first_index, mvp);
+    }
 }
 
 // Fills `chosen` and returns how many there are. The whole workgroup must call it.
@@ -66,16 +81,9 @@ fn choose_items(group: u32, groups: u32, thread: u32) -> u32 {
         atomicStore(&chosen_count, 0u);
     }
     workgroupBarrier();
-    let number = max(job.first_item, draws[0].first_item) + thread * groups + group;
-    if thread < MAX_GROUP_ITEMS && number < min(job.end_item, page_end()) {
-        let item = find_item(number);
-        let cluster = clusters[item.cluster];
-        if must_draw(cluster, item.drawable) {
-            let counts = cluster.count | (cluster.vertices << 16u);
-            let slot = atomicAdd(&chosen_count, 1u);
-            chosen[slot] = Chosen(cluster.first_word, counts, cluster.first_index, item.drawable);
-        }
+    let number = max(jobs[view].first_item, draws[0].first_item) + thread * groups + group;
+    if thread < MAX_GROUP_ITEMS && number < min(jobs[view].end_item, page_end()) {
+        choose_item(find_item(number));
     }
-    workgroupBarrier();
-    return atomicLoad(&chosen_count);
+    return workgroupUniformLoad(&chosen_count);
 }

@@ -5,8 +5,9 @@
 @group(1) @binding(1) var<storage, read> clusters: array<Cluster>;
 
 struct Item {
+    // It has the bit REFITTED if it counts from where the instance's refitted meshlets begin.
     cluster: u32,
-    drawable: u32,
+    instance: u32,
 }
 
 fn page_end() -> u32 {
@@ -25,5 +26,5 @@ fn find_item(item: u32) -> Item {
         }
     }
     let draw = draws[first];
-    return Item(draw.first_cluster + item - draw.first_item, draw.drawable);
+    return Item(draw.first_cluster + item - draw.first_item, draw.instance);
 }

@@ -11,11 +11,11 @@ fn enqueue(primitive: Primitive, pixels: vec4<i32>) {
     let tiles = size_of(tiles_of(pixels));
     var slot: u32;
     if tiles.x * tiles.y <= SMALL_TILES {
-        slot = atomicAdd(&bins.status.small, 1u);
+        slot = atomicAdd(&bins.statuses[view].small, 1u);
     } else {
-        slot = job.queue_capacity - 1u - atomicAdd(&bins.status.large, 1u);
+        slot = jobs[view].queue_capacity - 1u - atomicAdd(&bins.statuses[view].large, 1u);
     }
-    if slot < job.queue_capacity {
-        queue[slot] = primitive;
+    if slot < jobs[view].queue_capacity {
+        queue[view * jobs[view].queue_capacity + slot] = primitive;
     }
 }

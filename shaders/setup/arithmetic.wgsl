@@ -1,17 +1,26 @@
-// Float arithmetic that gives the same bits on every device. Twin of src/setup/arithmetic.rs.
+// Float arithmetic that gives the same bits on every device. Twin of src/raster/setup/arithmetic.rs.
 
 // A product that is rounded here and now. A compiler may fuse a plain one with the addition that follows, which skips
 // a rounding. This one has had its addition, of a zero that the compiler cannot see, and costs no more.
 fn mul(a: f32, b: f32) -> f32 {
-    return fma(a, b, job.viewport.minus_zero);
+    return fma(a, b, jobs[view].viewport.minus_zero);
 }
 
-// Hides where `x` came from, so that the compiler cannot simplify across it: to algebra, the rounding errors that
-// `Wide` keeps are all zero.
+// Hides where `x` came from, so that the compiler cannot simplify across it. With fast math it may regroup plain sums,
+// and to algebra the rounding errors that `Wide` keeps are all zero.
 fn pin(x: f32) -> f32 {
-    return bitcast<f32>(bitcast<u32>(x) ^ job.viewport.zero);
+    return bitcast<f32>(bitcast<u32>(x) ^ jobs[view].viewport.zero);
 }
 
+#if FMA_ADD
+fn add(a: f32, b: f32) -> f32 {
+    return fma(a, jobs[view].one, b);
+}
+
+fn sub(a: f32, b: f32) -> f32 {
+    return fma(-b, jobs[view].one, a);
+}
+#else
 fn add(a: f32, b: f32) -> f32 {
     return pin(a + b);
 }
@@ -19,13 +28,22 @@ fn add(a: f32, b: f32) -> f32 {
 fn sub(a: f32, b: f32) -> f32 {
     return pin(a - b);
 }
+#endif
+
+fn add3(a: vec3<f32>, b: vec3<f32>) -> vec3<f32> {
+    return vec3(add(a.x, b.x), add(a.y, b.y), add(a.z, b.z));
+}
+
+fn sub3(a: vec3<f32>, b: vec3<f32>) -> vec3<f32> {
+    return vec3(sub(a.x, b.x), sub(a.y, b.y), sub(a.z, b.z));
+}
 
 // `1 / x` for a positive normal `x`, by three of Newton's steps.
 fn reciprocal(x: f32) -> f32 {
     var r = bitcast<f32>(RECIPROCAL_SEED - bitcast<u32>(x));
-    r = mul(r, 2.0 - mul(x, r));
-    r = mul(r, 2.0 - mul(x, r));
-    return r + mul(r, 1.0 - mul(x, r));
+    r = mul(r, sub(2.0, mul(x, r)));
+    r = mul(r, sub(2.0, mul(x, r)));
+    return add(r, mul(r, sub(1.0, mul(x, r))));
 }
 
 // `abs(x) < limit`, and false for NaN, which WGSL's own comparison need not be.
@@ -40,7 +58,7 @@ struct Wide {
 }
 
 fn wide(high: f32) -> Wide {
-    return Wide(high, pin(0.0));
+    return Wide(high, bitcast<f32>(jobs[view].viewport.zero));
 }
 
 fn exact_sum(a: f32, b: f32) -> Wide {

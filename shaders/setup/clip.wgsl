@@ -1,4 +1,4 @@
-// Cutting a triangle at the near plane, the far plane and the guard band. Twin of src/setup/clip.rs.
+// Cutting a triangle at the near plane, the far plane and the guard band. Twin of src/raster/setup/clip.rs.
 
 #import setup/vertex
 
@@ -40,12 +40,12 @@ fn residual(row: vec4<f32>, row_residual: vec4<f32>, position: vec3<f32>, rounde
     return wide_sub(exact, wide(rounded)).high;
 }
 
-fn widen(transform: Transform, position: vec3<f32>) -> Corner {
-    let rounded = apply(transform.rows, position);
+fn widen(mvp: Mvp, position: vec3<f32>) -> Corner {
+    let rounded = apply(mvp.rows, position);
     return Corner(rounded, vec3(
-        residual(transform.rows[0], transform.residuals[0], position, rounded.x),
-        residual(transform.rows[1], transform.residuals[1], position, rounded.y),
-        residual(transform.rows[2], transform.residuals[2], position, rounded.z),
+        residual(mvp.rows[0], mvp.row_residuals[0], position, rounded.x),
+        residual(mvp.rows[1], mvp.row_residuals[1], position, rounded.y),
+        residual(mvp.rows[2], mvp.row_residuals[2], position, rounded.z),
     ));
 }
 
@@ -60,10 +60,10 @@ fn distance_inside(plane: u32, corner: Corner) -> Wide {
     switch plane {
         case 0u: {
             more = depth;
-            less = wide(job.viewport.near);
+            less = wide(jobs[view].viewport.near);
         }
         case 1u: {
-            more = wide(job.viewport.far);
+            more = wide(jobs[view].viewport.far);
             less = depth;
         }
         case 2u: { less = coordinate(corner, 0); }
@@ -72,6 +72,10 @@ fn distance_inside(plane: u32, corner: Corner) -> Wide {
         default: { less = wide_neg(coordinate(corner, 1)); }
     }
     return wide_sub(more, less);
+}
+
+fn between(start: Wide, end: Wide, share: Wide) -> Wide {
+    return wide_add(start, wide_mul(wide_sub(end, start), share));
 }
 
 // Always from the inner end to the outer one, so that both triangles on an edge get the same point.
@@ -86,16 +90,13 @@ fn crossing(plane: u32, inner: Corner, outer: Corner) -> Corner {
         share = wide_over(before, run);
     }
 
-    var point: Corner;
-    for (var axis = 0; axis < 3; axis++) {
-        let start = coordinate(inner, axis);
-        let between = wide_add(start, wide_mul(wide_sub(coordinate(outer, axis), start), share));
-        point.high[axis] = between.high;
-        point.low[axis] = between.low;
-    }
-    let is_at_near = plane == 0u || point.high.z < job.viewport.near;
-    if is_at_near || plane == 1u || point.high.z > job.viewport.far {
-        point.high.z = select(job.viewport.far, job.viewport.near, is_at_near);
+    let x = between(coordinate(inner, 0), coordinate(outer, 0), share);
+    let y = between(coordinate(inner, 1), coordinate(outer, 1), share);
+    let depth = between(coordinate(inner, 2), coordinate(outer, 2), share);
+    var point = Corner(vec3(x.high, y.high, depth.high), vec3(x.low, y.low, depth.low));
+    let is_at_near = plane == 0u || point.high.z < jobs[view].viewport.near;
+    if is_at_near || plane == 1u || point.high.z > jobs[view].viewport.far {
+        point.high.z = select(jobs[view].viewport.far, jobs[view].viewport.near, is_at_near);
         point.low.z = 0.0;
     }
     return point;
@@ -124,8 +125,8 @@ fn cut(plane: u32, polygon: ptr<function, Polygon>) {
 }
 
 // Fills `polygon` with what is left of a triangle. Returns -1 if that runs the other way round, else 1.
-fn clip_triangle(transform: Transform, stored: array<vec3<f32>, 3>, polygon: ptr<function, Polygon>) -> i32 {
-    var positions = stored;
+fn clip_triangle(mvp: Mvp, anchored: array<vec3<f32>, 3>, polygon: ptr<function, Polygon>) -> i32 {
+    var positions = anchored;
     var winding = 1;
     for (var round = 0; round < 3; round++) {
         let first = positions[round & 1];
@@ -138,7 +139,7 @@ fn clip_triangle(transform: Transform, stored: array<vec3<f32>, 3>, polygon: ptr
     }
     (*polygon).count = 0u;
     for (var i = 0; i < 3; i++) {
-        let corner = widen(transform, positions[i]);
+        let corner = widen(mvp, positions[i]);
         let at = corner.high;
         if !(is_within(at.x, CLIP_LIMIT) & is_within(at.y, CLIP_LIMIT) & is_within(at.z, CLIP_LIMIT)) {
             (*polygon).count = 0u;

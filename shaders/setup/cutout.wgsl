@@ -1,4 +1,4 @@
-// A triangle with holes: one whose material has an alpha mask. Twin of src/setup/cutout.rs.
+// A triangle with holes: one whose material has an alpha mask. Twin of src/raster/setup/cutout.rs.
 
 #import setup/wrap
 
@@ -12,7 +12,7 @@ fn is_solid(cutout: Cutout, pixel: vec2<i32>) -> bool {
 
     let size = vec2(masks[cutout.mask], masks[cutout.mask + 1u]);
     let wrap = vec2(masks[cutout.mask + 2u], masks[cutout.mask + 3u]);
-    let texel = wrapped(vec2<i32>(floor(pin2(near_origin(uv, wrap) * vec2<f32>(size)))), size, wrap);
+    let texel = wrapped(vec2<i32>(floor(mul2(near_origin(uv, wrap), vec2<f32>(size)))), size, wrap);
     let bit = texel.y * size.x + texel.x;
     return extractBits(masks[cutout.mask + MASK_HEADER_WORDS + bit / 32u], bit % 32u, 1u) != 0u;
 }

@@ -1,4 +1,4 @@
-// A triangle on the pixel grid. Twin of src/setup/triangle.rs.
+// A triangle on the pixel grid. Twin of src/raster/setup/triangle.rs.
 //
 // WGSL has no 64-bit integers. A wide sum is therefore made twice: in wrapping integers, which give its low bits
 // exactly, and in floats, which give its size well enough to tell how often the integers wrapped.
@@ -22,7 +22,7 @@ fn wrapped_area(a: Vertex, b: Vertex, c: Vertex) -> i32 {
 fn area_of(a: Vertex, b: Vertex, c: Vertex) -> f32 {
     let low = f32(wrapped_area(a, b, c));
     let estimate = f32(b.x - a.x) * f32(c.y - a.y) - f32(b.y - a.y) * f32(c.x - a.x);
-    return mul(round((estimate - low) * (1.0 / TWO_TO_THE_32)), TWO_TO_THE_32) + low;
+    return add(mul(round((estimate - low) * (1.0 / TWO_TO_THE_32)), TWO_TO_THE_32), low);
 }
 
 fn is_culled(area: f32, culled_sign: i32) -> bool {
@@ -55,11 +55,11 @@ fn triangle_between(first: Vertex, second: Vertex, third: Vertex, area: f32, tie
     // Swapping b and c negates both factors, so it can wait until after this.
     let per_area = reciprocal(abs(area));
     let factor = select(per_area, -per_area, is_reversed);
-    let to_b = b.nearness - a.nearness;
-    let to_c = c.nearness - a.nearness;
+    let to_b = sub(b.nearness, a.nearness);
+    let to_c = sub(c.nearness, a.nearness);
     let gradient = vec2(
-        mul(mul(to_b, f32(c.y - a.y)) - mul(to_c, f32(b.y - a.y)), factor),
-        mul(mul(to_c, f32(b.x - a.x)) - mul(to_b, f32(c.x - a.x)), factor),
+        mul(sub(mul(to_b, f32(c.y - a.y)), mul(to_c, f32(b.y - a.y))), factor),
+        mul(sub(mul(to_c, f32(b.x - a.x)), mul(to_b, f32(c.x - a.x))), factor),
     );
     let x = vec3(a.x, select(vec2(b.x, c.x), vec2(c.x, b.x), is_reversed));
     let y = vec3(a.y, select(vec2(b.y, c.y), vec2(c.y, b.y), is_reversed));
@@ -120,7 +120,7 @@ fn slope_at(triangle: Triangle, pixel: vec2<i32>) -> Slope {
 // The rank at `step` pixels from where the slope is seen from. Offsets are whole numbers below 2^24, and so exact.
 fn rank_on(slope: Slope, step: vec2<f32>) -> u32 {
     let offset = slope.offset + step * f32(PIXEL);
-    let on_plane = slope.farthest + mul(slope.gradient.y, offset.y) + mul(slope.gradient.x, offset.x);
+    let on_plane = add(add(slope.farthest, mul(slope.gradient.y, offset.y)), mul(slope.gradient.x, offset.x));
     return rank_of(min(max(on_plane, slope.farthest), slope.nearest));
 }
 

@@ -1,6 +1,6 @@
-// Transforming, projecting and snapping one vertex. Twin of src/setup/vertex.rs.
+// Transforming, projecting and snapping one vertex. Twin of src/raster/setup/vertex.rs.
 
-#import setup/view
+#import setup/viewport
 #import setup/arithmetic
 
 struct Vertex {
@@ -10,10 +10,10 @@ struct Vertex {
 }
 
 fn apply_row(row: vec4<f32>, position: vec3<f32>) -> f32 {
-    return mul(row.x, position.x) + mul(row.y, position.y) + mul(row.z, position.z) + row.w;
+    return add(add(add(mul(row.x, position.x), mul(row.y, position.y)), mul(row.z, position.z)), row.w);
 }
 
-// A stored position in clip space.
+// An anchored position in clip space.
 fn apply(rows: array<vec4<f32>, 3>, position: vec3<f32>) -> vec3<f32> {
     return vec3(apply_row(rows[0], position), apply_row(rows[1], position), apply_row(rows[2], position));
 }
@@ -30,24 +30,24 @@ fn project(position: vec3<f32>) -> vec3<f32> {
 // Whether a position needs no clipping. Both planes are positive, so depths compare as their bits do.
 fn is_held(depth: f32, at: vec3<f32>) -> bool {
     let bits = bitcast<u32>(depth);
-    let in_range = (bits >= bitcast<u32>(job.viewport.near)) & (bits <= bitcast<u32>(job.viewport.far));
+    let in_range = (bits >= bitcast<u32>(jobs[view].viewport.near)) & (bits <= bitcast<u32>(jobs[view].viewport.far));
     return in_range & is_within(at.x, UNCLIPPED_REACH) & is_within(at.y, UNCLIPPED_REACH);
 }
 
 fn snap(at: vec3<f32>) -> Vertex {
-    let snapped = vec2<i32>(round(at.xy)) + job.viewport.centre;
+    let snapped = vec2<i32>(round(at.xy)) + jobs[view].viewport.centre;
     return Vertex(snapped.x, snapped.y, at.z);
 }
 
 // A bit for each clipping plane that a position is beyond, in the order of cutting.
 fn planes_beyond(position: vec3<f32>) -> u32 {
-    let band = GUARD_BAND * select(1.0, position.z, is_perspective());
-    return u32(position.z < job.viewport.near)
-        | u32(position.z > job.viewport.far) << 1u
-        | u32(position.x > band) << 2u
-        | u32(-position.x > band) << 3u
-        | u32(position.y > band) << 4u
-        | u32(-position.y > band) << 5u;
+    let band = mul(GUARD_BAND, select(1.0, position.z, is_perspective()));
+    return u32(position.z < jobs[view].viewport.near)
+        | (u32(position.z > jobs[view].viewport.far) << 1u)
+        | (u32(position.x > band) << 2u)
+        | (u32(-position.x > band) << 3u)
+        | (u32(position.y > band) << 4u)
+        | (u32(-position.y > band) << 5u);
 }
 
 // The vertex at a position in clip space. If it needs clipping, x is OUTSIDE and y holds the planes it is beyond.

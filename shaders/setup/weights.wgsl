@@ -1,29 +1,7 @@
-// Where in a triangle a pixel's centre lies, with perspective. Twin of src/setup/weights.rs.
+// Where in a triangle a pixel's centre lies, with perspective. Twin of src/raster/setup/weights.rs.
 
-#import setup/view
-#import setup/arithmetic
-
-fn pin2(v: vec2<f32>) -> vec2<f32> {
-    return vec2(pin(v.x), pin(v.y));
-}
-
-fn pin3(v: vec3<f32>) -> vec3<f32> {
-    return vec3(pin(v.x), pin(v.y), pin(v.z));
-}
-
-fn sum3(v: vec3<f32>) -> f32 {
-    return add(add(v.x, v.y), v.z);
-}
-
-fn cross3(a: vec3<f32>, b: vec3<f32>) -> vec3<f32> {
-    return pin3(pin3(a.yzx * b.zxy) - pin3(a.zxy * b.yzx));
-}
-
-// What brings the largest number in two vectors to about one.
-fn scale_to_one(a: vec3<f32>, b: vec3<f32>) -> f32 {
-    let sizes = max(abs(a), abs(b));
-    return reciprocal(max(max(sizes.x, sizes.y), max(sizes.z, LEAST_AREA)));
-}
+#import setup/viewport
+#import setup/vector
 
 // A triangle as one pixel sees it. Each vector holds a number for each corner.
 struct Weights {
@@ -40,13 +18,13 @@ struct Weights {
 fn weights_at(corners: mat3x3<f32>, pixel: vec2<i32>) -> Weights {
     let axes = transpose(corners);
     let w = select(vec3(1.0), axes[2], is_perspective());
-    let centre = vec2<f32>(pixel * PIXEL + HALF_PIXEL - job.viewport.centre);
-    let offset_x = pin3(axes[0] - pin3(w * centre.x));
-    let offset_y = pin3(axes[1] - pin3(w * centre.y));
+    let centre = vec2<f32>(pixel * PIXEL + HALF_PIXEL - jobs[view].viewport.centre);
+    let offset_x = sub3(axes[0], scale3(w, centre.x));
+    let offset_y = sub3(axes[1], scale3(w, centre.y));
     let scale = scale_to_one(offset_x, offset_y);
-    let x = pin3(offset_x * scale);
-    let y = pin3(offset_y * scale);
-    return Weights(x, y, pin3(w * mul(scale, f32(PIXEL))), cross3(x, y));
+    let x = scale3(offset_x, scale);
+    let y = scale3(offset_y, scale);
+    return Weights(x, y, scale3(w, mul(scale, f32(PIXEL))), cross3(x, y));
 }
 
 fn is_clockwise(seen: Weights) -> bool {
@@ -55,10 +33,12 @@ fn is_clockwise(seen: Weights) -> bool {
 
 // They add up to one, and are clamped to the triangle.
 fn corner_weights(seen: Weights) -> vec3<f32> {
-    let areas = max(select(-seen.areas, seen.areas, is_clockwise(seen)), vec3(0.0));
+    let facing = select(-seen.areas, seen.areas, is_clockwise(seen));
+    // `max` may give either zero.
+    let areas = select(vec3(0.0), facing, facing > vec3(0.0));
     let whole = sum3(areas);
     if whole > LEAST_AREA {
-        return pin3(areas * reciprocal(whole));
+        return scale3(areas, reciprocal(whole));
     }
     return vec3(1.0, 0.0, 0.0);
 }
@@ -71,8 +51,8 @@ fn area_slopes(seen: Weights) -> mat2x3<f32> {
 // How the weights change when the areas change by `slope`, but for their sign.
 fn weight_slope(seen: Weights, slope: vec3<f32>) -> vec3<f32> {
     let per_area = reciprocal(max(abs(sum3(seen.areas)), LEAST_AREA));
-    let change = pin3(slope - pin3(corner_weights(seen) * sum3(slope)));
-    return clamp(pin3(change * per_area), vec3(-STEEPEST_WEIGHT), vec3(STEEPEST_WEIGHT));
+    let change = sub3(slope, scale3(corner_weights(seen), sum3(slope)));
+    return clamp(scale3(change, per_area), vec3(-STEEPEST_WEIGHT), vec3(STEEPEST_WEIGHT));
 }
 
 // The distance to the nearest edge, in pixels.
@@ -84,9 +64,9 @@ fn edge_distance(seen: Weights) -> f32 {
 
 // How much the texture coordinates change when the weights change by this much.
 fn uv_change(uvs: mat3x2<f32>, weights: vec3<f32>) -> vec2<f32> {
-    return pin2(pin2(pin2(uvs[1] - uvs[0]) * weights.y) + pin2(pin2(uvs[2] - uvs[0]) * weights.z));
+    return add2(mul2(add2(uvs[1], -uvs[0]), weights.yy), mul2(add2(uvs[2], -uvs[0]), weights.zz));
 }
 
 fn uv_at(uvs: mat3x2<f32>, weights: vec3<f32>) -> vec2<f32> {
-    return pin2(uvs[0] + uv_change(uvs, weights));
+    return add2(uvs[0], uv_change(uvs, weights));
 }

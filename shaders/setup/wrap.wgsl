@@ -1,10 +1,11 @@
-// From texture coordinates to texels, along u and v at once. Twin of src/setup/wrap.rs.
+// From texture coordinates to texels, along u and v at once. Twin of src/raster/setup/wrap.rs.
 
 #import setup/weights
 
 // Small coordinates that show the same, so that they keep their digits when they are scaled to texels.
 fn near_origin(uv: vec2<f32>, wrap: vec2<u32>) -> vec2<f32> {
-    return select(pin2(uv - 2.0 * floor(0.5 * uv)), clamp(uv, vec2(-1.0), vec2(2.0)), wrap == vec2(WRAP_CLAMP));
+    let repeated = add2(uv, -2.0 * floor(0.5 * uv));
+    return select(repeated, clamp(uv, vec2(-1.0), vec2(2.0)), wrap == vec2(WRAP_CLAMP));
 }
 
 // The remainder that is never negative. Not every driver gets `%` right for a negative number.

@@ -1,9 +1,10 @@
-// The colour of a texture over a pixel's footprint. Twin of src/shade/sampler.rs.
+// The colour of a texture over a pixel's footprint. Twin of src/resolve/shade/sampler.rs.
 //
 // A GPU's own samplers are not used: each filters in its own way, and with few bits.
 
 #import setup/wrap
-#import shade/scene
+#import resolve/attributes
+#import shade/srgb
 
 // A texel's linear colour times its weight, and that weight, which is never zero.
 fn weighted(paint: PaintRecord, place: u32) -> vec4<f32> {
@@ -14,8 +15,8 @@ fn weighted(paint: PaintRecord, place: u32) -> vec4<f32> {
 
 fn bilinear(paint: PaintRecord, uv: vec2<f32>, offset: vec2<f32>, level: u32) -> vec4<f32> {
     let size = max(paint.size >> vec2(level), vec2(1u));
-    let centre = pin2(uv * vec2<f32>(size));
-    let rest = pin2(centre - floor(centre)) + offset * vec2<f32>(size) - 0.5;
+    let centre = mul2(uv, vec2<f32>(size));
+    let rest = add2(centre, -floor(centre)) + offset * vec2<f32>(size) - 0.5;
     let corner = vec2<i32>(floor(centre)) + vec2<i32>(floor(rest));
     let share = rest - floor(rest);
 

@@ -1,4 +1,4 @@
-// Between sRGB, which files hold, and linear light, which can be added. Twin of src/appearance/srgb.rs.
+// Between sRGB, which files hold, and linear light, which can be added. Twin of src/prepare/appearance/srgb.rs.
 
 fn from_srgb(encoded: vec3<f32>) -> vec3<f32> {
     return select(pow((encoded + 0.055) / 1.055, vec3(2.4)), encoded / 12.92, encoded <= vec3(0.04045));

@@ -1,7 +1,6 @@
 //! How a renderer does its work. None of it changes an id, a depth or a value.
 
 use crate::error::{Error, Result};
-use crate::prepare::cluster::MAX_CHUNK_BYTES;
 
 /// What does the drawing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -10,7 +9,7 @@ pub enum Backend {
     /// A hardware GPU if there is one and the job repays its start-up, and else the CPU.
     #[default]
     Auto,
-    /// The shaders, on the best adapter, be it a software one.
+    /// The shaders, on the best adapter that works, be it a software one.
     Gpu,
     /// Native threads and SIMD.
     Cpu,
@@ -42,11 +41,15 @@ pub struct Options {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct GpuOptions {
+    pub adapter: Option<String>,
     pub binner: Option<Binner>,
     pub groupshared: Option<u32>,
     pub buffer_limit: Option<u64>,
     pub without_atomics: bool,
     pub shader_checks: bool,
+    /// Text that is replaced in every shader, so that tests can see the self-check fail.
+    #[cfg(test)]
+    pub mutation: Option<(&'static str, &'static str)>,
 }
 
 impl Options {
@@ -64,6 +67,13 @@ impl Options {
     /// The number of CPU threads. By default, the work goes to rayon's current pool.
     pub fn threads(mut self, threads: usize) -> Self {
         self.threads = Some(threads);
+        self
+    }
+
+    /// Chooses the adapter, by its place in [`devices`](crate::devices), counted from 0, or by a part of its name in any
+    /// case. By default the adapters are tried in that order, and the first that works is taken.
+    pub fn adapter(mut self, number_or_name: impl Into<String>) -> Self {
+        self.gpu.adapter = Some(number_or_name.into());
         self
     }
 
@@ -105,8 +115,8 @@ impl Options {
         if self.threads.is_some_and(|threads| !(1..=MAX_THREADS).contains(&threads)) {
             return refuse(&format!("the number of threads must be from 1 to {MAX_THREADS}"));
         }
-        if self.gpu.buffer_limit.is_some_and(|bytes| bytes < MAX_CHUNK_BYTES) {
-            return refuse(&format!("the buffer limit must be at least {MAX_CHUNK_BYTES} bytes"));
+        if self.gpu.buffer_limit.is_some_and(|bytes| bytes < LEAST_BUFFER_LIMIT) {
+            return refuse(&format!("the buffer limit must be at least {LEAST_BUFFER_LIMIT} bytes"));
         }
         match self.backend {
             backend if self.gpu == GpuOptions::default() => Ok(backend),
@@ -117,3 +127,5 @@ impl Options {
 }
 
 const MAX_THREADS: usize = 1024;
+/// Every chunk of clusters fits a buffer of this size.
+const LEAST_BUFFER_LIMIT: u64 = 256 << 10;

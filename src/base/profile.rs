@@ -1,6 +1,6 @@
 //! Where a frame's primitives and its time went.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Counts and times for one frame, from [`Renderer::profile`](crate::Renderer::profile).
 ///
@@ -42,6 +42,25 @@ pub struct StageTime {
 }
 
 impl Profile {
+    /// Does `work`, and adds its time to a stage.
+    pub(crate) fn time<T>(&mut self, name: &'static str, work: impl FnOnce() -> T) -> T {
+        let started = Instant::now();
+        let result = work();
+        self.add_time(name, started.elapsed());
+        result
+    }
+
+    /// Adds the counts and the times of another part of the same frame.
+    pub(crate) fn add(&mut self, part: Self) {
+        self.direct += part.direct;
+        self.binned += part.binned;
+        self.tile_entries += part.tile_entries;
+        self.batches += part.batches;
+        self.fullest_tile = self.fullest_tile.max(part.fullest_tile);
+        self.live_groups = self.live_groups.max(part.live_groups);
+        part.stages.iter().for_each(|stage| self.add_time(stage.name, Duration::from_secs_f64(stage.ms / 1e3)));
+    }
+
     pub(crate) fn add_time(&mut self, name: &'static str, time: Duration) {
         let ms = time.as_secs_f64() * 1e3;
         match self.stages.iter_mut().find(|stage| stage.name == name) {
@@ -58,4 +77,6 @@ pub(crate) enum Probe {
     Time,
     /// Counting takes atomics, which would spoil the times.
     Count,
+    /// The frame is small, but takes the stages that only big ones need, so that they are checked too.
+    EveryStage,
 }

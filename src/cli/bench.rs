@@ -1,9 +1,10 @@
 //! `tilerast bench`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tilerast::Renderer;
 use tilerast::bench::{Measurement, Workload};
+use tilerast::io::Loaded;
 
 use super::camera_flags::CameraFlags;
 use super::engine_flags::{EngineFlags, Processor};
@@ -12,6 +13,8 @@ use super::{Common, Failure, Outcome, print};
 
 /// What is timed when nothing is named: the triangle workloads that any machine has the memory for.
 const USUAL: [&str; 6] = ["soup-64", "soup-10k", "soup-1m", "sheets-100k", "sheets-2m", "sheets-16m"];
+/// The same where a mesh is given.
+const USUAL_WHOLE_JOBS: [&str; 4] = ["frame", "repose", "deform", "poses"];
 
 #[derive(clap::Args)]
 #[command(after_help = format!("Workloads: {}", Workload::names().collect::<Vec<_>>().join(", ")))]
@@ -28,6 +31,15 @@ pub struct Bench {
     /// Print each stage's time, and where the primitives went (JSON always has them)
     #[arg(long)]
     stats: bool,
+    /// The mesh that frame, repose, deform, remesh and poses show [default: a generated one]
+    #[arg(long, value_name = "FILE")]
+    mesh: Option<PathBuf>,
+    /// Split each triangle of that mesh into four, this many times
+    #[arg(long, value_name = "N", default_value = "0")]
+    subdivide: u32,
+    /// Time barycentrics too in those workloads, beside ids and depth
+    #[arg(long)]
+    barycentrics: bool,
     #[command(flatten)]
     camera: CameraFlags,
     #[command(flatten)]
@@ -36,13 +48,19 @@ pub struct Bench {
 
 impl Bench {
     pub(super) fn run(&self, common: &Common) -> Outcome {
+        let usual = if self.shapes_whole_jobs() { &USUAL_WHOLE_JOBS[..] } else { &USUAL };
         let names: Vec<&str> =
-            if self.workloads.is_empty() { USUAL.into() } else { self.workloads.iter().map(String::as_str).collect() };
+            if self.workloads.is_empty() { usual.into() } else { self.workloads.iter().map(String::as_str).collect() };
         self.check(&names)?;
-        let renderers = self.renderers(common.engine)?;
+        let mesh = self.mesh.as_ref().map(|mesh| tilerast::io::load(&[mesh], &self.read.options())).transpose()?;
+        mesh.iter().for_each(|mesh| print::warnings(mesh.warnings()));
+        let renderers = self.renderers(&common.engine)?;
         let mut all = Vec::new();
         for name in names {
-            let workload = workload(name, &self.camera, &self.read)?;
+            let workload = match self.shapes_whole_jobs() {
+                true => Workload::whole_job(name, mesh.as_ref().map(Loaded::scene), self.subdivide, self.barycentrics)?,
+                false => workload(name, &self.camera, &self.read)?,
+            };
             let mut report = |measured: Measurement| {
                 if !common.json {
                     self.print(&measured, all.is_empty())?;
@@ -64,6 +82,10 @@ impl Bench {
         if common.json { print::json(&all) } else { Ok(()) }
     }
 
+    fn shapes_whole_jobs(&self) -> bool {
+        self.mesh.is_some() || self.subdivide > 0 || self.barycentrics
+    }
+
     /// Finds what is wrong with the command line before the first long run.
     fn check(&self, names: &[&str]) -> Outcome {
         let has_camera = self.camera.builder()? != tilerast::Camera::builder();
@@ -78,11 +100,11 @@ impl Bench {
         Ok(())
     }
 
-    fn renderers(&self, engine: EngineFlags) -> Outcome<Vec<Renderer>> {
+    fn renderers(&self, engine: &EngineFlags) -> Outcome<Vec<Renderer>> {
         if !self.compare {
             return Ok(vec![Renderer::new(engine.options())?]);
         }
-        let on_gpu = |binner| Renderer::new(EngineFlags { binner: Some(binner), ..engine }.options());
+        let on_gpu = |binner| Renderer::new(EngineFlags { binner: Some(binner), ..engine.clone() }.options());
         let on_cpu = Renderer::new(tilerast::Options::new().backend(tilerast::Backend::Cpu))?;
         match on_gpu(Processor::Gpu) {
             Err(error @ tilerast::Error::Device(_)) => {

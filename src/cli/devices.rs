@@ -12,7 +12,7 @@ pub(super) fn run(common: &Common) -> Outcome {
     if devices.is_empty() {
         print::line("There is no adapter. For a software one on Debian, install mesa-vulkan-drivers and libvulkan1.")?;
     }
-    devices.iter().try_for_each(describe)?;
+    devices.iter().enumerate().try_for_each(describe)?;
     let threads = rayon::current_num_threads();
     match devices.iter().find(|device| device.auto) {
         Some(device) => print::line(format_args!(
@@ -23,9 +23,10 @@ pub(super) fn run(common: &Common) -> Outcome {
     }
 }
 
-fn describe(DeviceReport { info, fault, .. }: &DeviceReport) -> Outcome {
+fn describe((number, DeviceReport { info, fault, .. }): (usize, &DeviceReport)) -> Outcome {
     let yes_no = |has: bool| if has { "yes" } else { "no" };
     print::line(format_args!("{} ({}, {})", info.name, info.api, if info.software { "software" } else { "hardware" }))?;
+    print::line(format_args!("  number           {number}"))?;
     print::line(format_args!("  driver           {}", info.driver))?;
     print::line(format_args!("  largest binding  {:.0} MiB", info.max_binding_bytes as f64 / f64::from(1 << 20)))?;
     print::line(format_args!("  groupshared      {} bytes", info.max_groupshared_bytes))?;

@@ -10,7 +10,7 @@ pub enum Processor {
     Cpu,
 }
 
-#[derive(Clone, Copy, clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct EngineFlags {
     /// What draws: the shaders (gpu), native threads (cpu), or whichever is faster for the job (auto)
     #[arg(
@@ -22,6 +22,9 @@ pub struct EngineFlags {
         value_name = "auto|gpu|cpu"
     )]
     pub backend: Processor,
+    /// The GPU, by its number in `tilerast devices` or a part of its name; implies --backend gpu
+    #[arg(long, global = true, value_name = "NUMBER|NAME")]
+    pub adapter: Option<String>,
     /// What assigns primitives to tiles; implies --backend gpu
     #[arg(long, global = true, value_enum, hide_possible_values = true, value_name = "auto|cpu|gpu")]
     pub binner: Option<Processor>,
@@ -47,6 +50,7 @@ impl EngineFlags {
                 Processor::Cpu => Binner::Cpu,
             });
         }
+        let options = self.adapter.iter().fold(options, Options::adapter);
         let options = self.groupshared.into_iter().fold(options, Options::groupshared);
         if self.no_atomics { options.without_atomics() } else { options }
     }

@@ -15,8 +15,8 @@ const WITHOUT_TOTAL: &str = "{spinner} {human_pos} points, {per_sec:0}";
 
 /// Opens the inputs of a command that runs on the CPU alone.
 pub(super) fn open(inputs: &[PathBuf], read: &ReadFlags, common: &Common) -> Outcome<PointFiles> {
-    let EngineFlags { backend, binner, groupshared, no_atomics } = common.engine;
-    if backend == Processor::Gpu || binner.is_some() || groupshared.is_some() || no_atomics {
+    let EngineFlags { backend, ref adapter, binner, groupshared, no_atomics } = common.engine;
+    if backend == Processor::Gpu || adapter.is_some() || binner.is_some() || groupshared.is_some() || no_atomics {
         print::warnings(["this command compares in f64 and always runs on the CPU: the GPU options have no effect"]);
     }
     Ok(with_progress(PointFiles::open(inputs, &read.options())?))

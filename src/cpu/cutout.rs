@@ -4,13 +4,13 @@ use super::plane::{Band, SIDE};
 use crate::raster::binning::Primitive;
 use crate::raster::setup::{Cutout, PixelRect, TILE, Viewport, key};
 
-/// Draws a cutout pixel by pixel, and looks at its mask only where it would win. It raises no floor: whatever lies
+/// Draws a cutout pixel by pixel, and looks at its mask only where it would win. It raises no hi-Z: whatever lies
 /// behind it may show through.
 pub(super) fn draw_cutout(viewport: &Viewport, band: &mut Band, masks: &[u32], cutout: &Cutout) {
     let (triangle, edges) = (&cutout.triangle, cutout.triangle.edges());
     let in_band = triangle.pixels().intersect(band.pixels);
     for column in cutout.columns(viewport, band.pixels) {
-        if viewport.rank(triangle.nearest) < band.floors[column] {
+        if viewport.rank(triangle.nearest) < band.hi_z[column] {
             continue;
         }
         let (tile, left) = (&mut band.tiles[column], column as i32 * TILE);

@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use crate::raster::binning::Floors;
+use crate::raster::KeyPlane;
+use crate::raster::binning::HiZ;
 use crate::raster::setup::{PixelRect, TILE, key};
 
 pub(super) const SIDE: usize = TILE as usize;
@@ -18,7 +19,7 @@ pub(super) struct Tile {
 impl Tile {
     const EMPTY: Self = Self { ranks: [[0; SIDE]; SIDE], ties: [[0; SIDE]; SIDE] };
 
-    /// Pixels past `width` and `height` are outside the frame. They get the top rank, so that they hold no floor down.
+    /// Pixels past `width` and `height` are outside the frame. They get the top rank, which keeps the hi-Z up.
     fn clear(&mut self, width: usize, height: usize) {
         *self = Self::EMPTY;
         if width < SIDE || height < SIDE {
@@ -34,9 +35,9 @@ pub(super) struct Band<'a> {
     pub index: usize,
     pub pixels: PixelRect,
     pub tiles: &'a mut [Tile],
-    pub floors: &'a mut [u32],
-    /// The primitives that have been drawn since the floors were last raised.
-    pub unfloored: &'a mut usize,
+    pub hi_z: &'a mut [u32],
+    /// The primitives that have been drawn since the hi-Z was last updated.
+    pub drawn_since_update: &'a mut usize,
 }
 
 impl Band<'_> {
@@ -52,12 +53,12 @@ impl Band<'_> {
         std::hint::black_box(rows.fold(0, |all, row| all | row[0]));
     }
 
-    /// Raises each floor to the weakest winner of its tile.
+    /// Raises the hi-Z of each tile to its weakest winner.
     #[inline(always)]
-    pub fn raise_floors(&mut self) {
-        *self.unfloored = 0;
-        for (tile, floor) in self.tiles.iter().zip(&mut *self.floors) {
-            *floor = tile.ranks.as_flattened().iter().fold(u32::MAX, |lowest, &rank| lowest.min(rank));
+    pub fn update_hi_z(&mut self) {
+        *self.drawn_since_update = 0;
+        for (tile, reached) in self.tiles.iter().zip(&mut *self.hi_z) {
+            *reached = tile.ranks.as_flattened().iter().fold(u32::MAX, |lowest, &rank| lowest.min(rank));
         }
     }
 }
@@ -66,8 +67,8 @@ impl Band<'_> {
 pub(crate) struct Plane {
     frame: PixelRect,
     tiles: Vec<Tile>,
-    floors: Vec<u32>,
-    unfloored: Vec<usize>,
+    hi_z: Vec<u32>,
+    drawn_since_update: Vec<usize>,
     /// Whether the tiles still hold an earlier frame. The first wave clears each band just before it draws there.
     is_stale: bool,
 }
@@ -78,10 +79,10 @@ impl Plane {
         self.frame = frame;
         self.tiles.truncate(count);
         self.tiles.par_extend(rayon::iter::repeat_n(Tile::EMPTY, count - self.tiles.len()));
-        self.floors.clear();
-        self.floors.resize(count, 0);
-        self.unfloored.clear();
-        self.unfloored.resize(frame.tiles_in(frame).height(), 0);
+        self.hi_z.clear();
+        self.hi_z.resize(count, 0);
+        self.drawn_since_update.clear();
+        self.drawn_since_update.resize(frame.tiles_in(frame).height(), 0);
         self.is_stale = true;
     }
 
@@ -89,8 +90,8 @@ impl Plane {
         self.frame.tiles_in(self.frame).width()
     }
 
-    pub(super) fn floors(&self) -> Floors<'_> {
-        Floors::new(&self.floors, self.columns())
+    pub(super) fn hi_z(&self) -> HiZ<'_> {
+        HiZ::new(&self.hi_z, self.columns())
     }
 
     pub(super) fn band(&self, index: usize) -> &[Tile] {
@@ -99,14 +100,16 @@ impl Plane {
 
     pub(super) fn for_each_band(&mut self, draw: impl Fn(Band) + Sync) {
         let (frame, columns, is_stale) = (self.frame, self.columns(), std::mem::take(&mut self.is_stale));
-        let bands = self.tiles.par_chunks_mut(columns).zip(self.floors.par_chunks_mut(columns));
-        bands.zip(&mut self.unfloored).enumerate().with_max_len(1).for_each(|(index, ((tiles, floors), unfloored))| {
-            let mut band = Band { index, pixels: frame.band(index), tiles, floors, unfloored };
-            if is_stale {
-                band.clear();
-            }
-            draw(band);
-        });
+        let bands = self.tiles.par_chunks_mut(columns).zip(self.hi_z.par_chunks_mut(columns));
+        bands.zip(&mut self.drawn_since_update).enumerate().with_max_len(1).for_each(
+            |(index, ((tiles, hi_z), drawn_since_update))| {
+                let mut band = Band { index, pixels: frame.band(index), tiles, hi_z, drawn_since_update };
+                if is_stale {
+                    band.clear();
+                }
+                draw(band);
+            },
+        );
     }
 
     /// Clears the plane if no wave has.
@@ -127,5 +130,20 @@ impl Plane {
             }
         });
         keys
+    }
+}
+
+impl KeyPlane for Plane {
+    fn read(&self, x: usize, y: usize, ranks: &mut [u32], ties: &mut [u32]) {
+        let tiles = &self.band(y / SIDE)[x / SIDE..];
+        for ((ranks, ties), tile) in ranks.chunks_mut(SIDE).zip(ties.chunks_mut(SIDE)).zip(tiles) {
+            // Copies of a known length are single instructions.
+            if let (Some(ranks), Some(ties)) = (ranks.first_chunk_mut(), ties.first_chunk_mut()) {
+                (*ranks, *ties) = (tile.ranks[y % SIDE], tile.ties[y % SIDE]);
+            } else {
+                ranks.copy_from_slice(&tile.ranks[y % SIDE][..ranks.len()]);
+                ties.copy_from_slice(&tile.ties[y % SIDE][..ties.len()]);
+            }
+        }
     }
 }

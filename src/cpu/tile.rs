@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::plane::{Band, SIDE, Tile};
-use crate::base::prefetch::prefetch;
+use crate::base::simd::prefetch;
 use crate::raster::binning::Primitive;
 use crate::raster::setup::{Edge, PIXEL, PixelRect, Splat, TILE, TILE_BITS, Triangle, Viewport, key};
 
@@ -18,7 +18,7 @@ pub(super) fn draw_triangle<S: Simd>(simd: S, viewport: &Viewport, band: &mut Ba
     if pixels.right - pixels.left < TILE {
         let best_rank = viewport.rank(triangle.nearest);
         for column in (pixels.left >> TILE_BITS) as usize..(pixels.right >> TILE_BITS) as usize + 1 {
-            if best_rank >= band.floors[column] {
+            if best_rank >= band.hi_z[column] {
                 fill::<S, true>(simd, viewport, &mut band.tiles[column], column, triangle, &triangle.edges(), pixels);
             }
         }
@@ -29,12 +29,12 @@ pub(super) fn draw_triangle<S: Simd>(simd: S, viewport: &Viewport, band: &mut Ba
     for column in triangle.columns(viewport, band.pixels) {
         let (x, y) = (column as i32 * TILE, band.pixels.top);
         let (farthest, nearest) = triangle.nearness_in_tile(x, y);
-        let (tile, floor) = (&mut band.tiles[column], &mut band.floors[column]);
-        if viewport.rank(nearest) < *floor {
+        let (tile, hi_z) = (&mut band.tiles[column], &mut band.hi_z[column]);
+        if viewport.rank(nearest) < *hi_z {
             continue;
         }
         if edges.iter().all(|edge| edge.at(x, y) + edge.fall_in_tile() >= 0) {
-            *floor = viewport.rank(farthest).max(*floor);
+            *hi_z = viewport.rank(farthest).max(*hi_z);
             fill::<S, false>(simd, viewport, tile, column, triangle, &edges, pixels);
         } else {
             fill::<S, true>(simd, viewport, tile, column, triangle, &edges, pixels);

@@ -1,7 +1,5 @@
 //! Finding adapters, and what they can do.
 
-use std::sync::OnceLock;
-
 use super::tuning::GROUP;
 
 /// What direct drawing needs.
@@ -53,23 +51,20 @@ pub(super) fn can_run_shaders(limits: &wgpu::Limits) -> bool {
         && limits.max_compute_invocations_per_workgroup >= GROUP
 }
 
-/// The adapters that can run the shaders, the best first. Drivers are loaded once, on the first call.
-pub(crate) fn adapters() -> &'static [wgpu::Adapter] {
-    static ADAPTERS: OnceLock<Vec<wgpu::Adapter>> = OnceLock::new();
-    ADAPTERS.get_or_init(|| {
-        let defaults = wgpu::InstanceDescriptor::new_without_display_handle();
-        let descriptor = wgpu::InstanceDescriptor { flags: wgpu::InstanceFlags::empty(), ..defaults }.with_env();
-        let backends = descriptor.backends;
-        let mut adapters = pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
-        adapters.retain(|adapter| can_run_shaders(&adapter.limits()));
-        adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
-            wgpu::DeviceType::DiscreteGpu => 0,
-            wgpu::DeviceType::IntegratedGpu => 1,
-            wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => 2,
-            wgpu::DeviceType::Cpu => 3,
-        });
-        adapters
-    })
+/// The adapters that can run the shaders, the best first. Nothing is kept for the process, as a `fork` would break it.
+pub(crate) fn adapters() -> Vec<wgpu::Adapter> {
+    let defaults = wgpu::InstanceDescriptor::new_without_display_handle();
+    let descriptor = wgpu::InstanceDescriptor { flags: wgpu::InstanceFlags::empty(), ..defaults }.with_env();
+    let backends = descriptor.backends;
+    let mut adapters = pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
+    adapters.retain(|adapter| can_run_shaders(&adapter.limits()));
+    adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
+        wgpu::DeviceType::DiscreteGpu => 0,
+        wgpu::DeviceType::IntegratedGpu => 1,
+        wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => 2,
+        wgpu::DeviceType::Cpu => 3,
+    });
+    adapters
 }
 
 pub(crate) fn describe(adapter: &wgpu::Adapter) -> DeviceInfo {

@@ -1,84 +1,244 @@
-//! Many small views in one submit, which costs about as much as such a view does.
-
-use std::ops::Range;
+//! Views that are drawn together, with the same dispatches and in one submit.
 
 use rayon::prelude::*;
 
-use super::canvas::{Canvas, copy_keys};
-use super::device::Mapping;
-use super::kernel::Kind;
-use super::layout::{Job, Status};
-use super::pages::Resident;
-use super::resident::Pass;
-use super::shot::Shot;
-use super::window::windows;
-use super::workspace::Store;
+use super::device::Gpu;
+use super::forecast::{Forecast, slab_ends};
+use super::host_binned::draw_host_binned;
+use super::kernels::{MASKED_TILE, TRIANGLES};
+use super::layout::{CLUSTER_LIST, Job, MAX_VIEWS, Store, Tally, keys_per_view};
+use super::loose_points::draw_host_points;
+use super::refit::{NewVertices, refitted_words};
+use super::resident::{Page, Residence, Resident};
+use super::round::Rounds;
+use super::timer::Timer;
+use super::tuning::{BATCH_BYTES, OCCLUSION_TRIANGLES};
+use super::window::most_tiles;
+use super::workspace::Workspace;
+use crate::base::profile::{Probe, Profile};
 use crate::error::Result;
-use crate::prepare::catalog::Catalog;
-use crate::raster::setup::View;
-use crate::resolve::Keys;
+use crate::prepare::cluster::TIERS;
+use crate::prepare::{Layer, PackedScene, PosedScene, PreparedScene};
+use crate::raster::DrawList;
+use crate::raster::setup::{Mvp, PixelRect, Triangle};
+use crate::scene::{NewPositions, View};
 
-/// Views that are being drawn in one submit.
-pub(crate) struct Batch {
-    mapping: Mapping,
-    views: Vec<Vec<Layer>>,
+/// One window of each of some views, whose frames have the same size.
+pub(crate) struct Batch<'a> {
+    pub lists: Vec<DrawList<'a>>,
+    pub window: PixelRect,
+    /// Present if the views have new vertices, and those are refitted on the GPU.
+    pub new_vertices: Option<NewVertices<'a>>,
+    refitted_page: Option<Page>,
+    layers: Vec<LayerState>,
+    probe: Probe,
+    profile: Profile,
 }
 
-/// One layer of one view, and where its status and its keys will be in the readback.
-struct Layer {
-    kind: Kind,
-    job: Job,
-    status: Range<usize>,
-    keys: Range<usize>,
+struct LayerState {
+    layer: Layer,
+    jobs: Vec<Job>,
+    /// Present if the clusters are on the GPU.
+    rounds: Option<Rounds>,
+    /// Whether its keys have been cleared, and all that comes from the host has been recorded.
+    has_begun: bool,
 }
 
-impl Canvas {
-    /// Starts to draw `views` and to read them back, if each is a single window and one submit can take them all.
-    pub fn start_batch(&mut self, catalog: &Catalog, resident: &Resident, views: &[View]) -> Result<Option<Batch>> {
-        let (gpu, workspace) = (&self.workspace.gpu.clone(), &mut self.workspace);
-        let shots: Vec<Shot> = views.iter().map(|view| Shot::new(catalog, view)).collect();
-        let passes: Vec<Vec<Pass>> = shots.iter().map(|shot| shot.passes(gpu, resident)).collect();
-        let items: usize = passes.iter().flatten().map(|pass| pass.items().len()).sum();
-        let fits = (1..=gpu.submit_items as usize).contains(&items)
-            && views.iter().all(|view| windows(view.viewport.window, gpu.buffer_limit).len() == 1);
-        if !fits || !resident.cutouts.parts.is_empty() {
-            return Ok(None);
+/// How many of the first `views` one batch can take, if the results of each pixel take `image_bytes`.
+pub(crate) fn views_in_batch(
+    gpu: &Gpu,
+    scene: &PreparedScene,
+    residence: &Residence,
+    views: &[View],
+    image_bytes: usize,
+) -> usize {
+    let same_size = views.iter().take(MAX_VIEWS).take_while(|view| view.camera.size() == views[0].camera.size());
+    let (frame, limit) = (PixelRect::of_size(views[0].camera.size()), gpu.buffer_limit as usize);
+    let refitted_bytes = |&(object, positions): &(usize, NewPositions)| {
+        let instance = scene.meshes.of_object(object).map(|instance| &scene.meshes.instances[instance]);
+        let meshlets = instance.map_or(0, |instance| scene.topology(instance.geometry as usize).meshlet_count);
+        4 * meshlets * refitted_words(matches!(positions, NewPositions::F64(_)))
+    };
+    let most_refitted = same_size.clone().map(|view| view.vertices.iter().map(refitted_bytes).sum()).max();
+    let items = match residence {
+        Residence::Device(resident) => scene.layers().map(|layer| resident.item_count(layer) as usize).sum(),
+        Residence::Host(_) => 0,
+    };
+    // Each pair is what there is room for, and what one view takes of it.
+    let budgets = [
+        (most_tiles(gpu.buffer_limit), frame.tiles_in(frame).area()),
+        (BATCH_BYTES, 8 * keys_per_view(frame)),
+        (limit, image_bytes * frame.area()),
+        (limit, CLUSTER_LIST as usize * size_of::<Triangle>()),
+        (limit.min(BATCH_BYTES), (scene.source.objects.len() + 1) * 2 * size_of::<Mvp>()),
+        (limit.min(8 * BATCH_BYTES), most_refitted.unwrap_or(0)),
+        (gpu.submit_items as usize, items),
+    ];
+    budgets.into_iter().map(|(room, each)| room / each.max(1)).fold(same_size.count(), usize::min).max(1)
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(gpu: &Gpu, residence: &Residence, views: Vec<PosedScene<'a>>, window: PixelRect, probe: Probe) -> Self {
+        let scene = views[0].scene.clone();
+        let views_per_task = 1 + 256 / (1 + scene.source.objects.len());
+        let mut lists: Vec<_> = views.into_par_iter().with_min_len(views_per_task).map(DrawList::new).collect();
+        let resident = if let Residence::Device(resident) = residence { Some(resident) } else { None };
+        let new_vertices = resident.and_then(|_| NewVertices::plan(gpu, &lists));
+        for list in lists.iter_mut().filter(|list| !list.posed.deformed.is_empty()) {
+            for (instance, deformed) in list.posed.deformed.clone() {
+                let on_gpu = new_vertices.as_ref().map(|new| new.place_of(&deformed).first_cluster);
+                list.mvps_mut(Layer::Triangles)[instance].first_refitted = on_gpu.unwrap_or(Mvp::ON_HOST);
+            }
+            if new_vertices.is_none() {
+                list.refit();
+            }
         }
-        gpu.guarded(|| {
-            let bytes = passes.iter().flatten().map(|pass| size_of::<Status>() + 8 * pass.viewport.window.area());
-            workspace.reserve(Store::Readback, bytes.sum::<usize>() as u64);
-            let mut record = |pass: &Pass| {
-                workspace.reserve_window(pass.kind, pass.viewport.window);
-                Ok(Layer {
-                    kind: pass.kind,
-                    job: workspace.record_round(pass, pass.items(), true, false)?,
-                    status: workspace.fetch(Store::Bins, size_of::<Status>()),
-                    keys: workspace.fetch(Store::keys(pass.kind), 8 * pass.viewport.window.area()),
-                })
-            };
-            let views = passes.iter().map(|passes| passes.iter().map(&mut record).collect()).collect::<Result<_>>()?;
-            Ok(Some(Batch { mapping: workspace.submit()?, views }))
-        })
+        let profile = Profile::default();
+        let mut batch = Self { lists, window, new_vertices, refitted_page: None, layers: Vec::new(), probe, profile };
+        batch.layers = scene.layers().map(|layer| batch.plan_layer(gpu, resident, layer)).collect();
+        batch
     }
 
-    /// Waits for a batch, and hands `each` the keys of its views, in parallel. A view that overflowed has no result,
-    /// and must be drawn by itself.
-    pub fn finish_batch<T: Send>(
-        &mut self,
-        batch: Batch,
-        each: impl Fn(usize, Keys) -> T + Sync,
-    ) -> Result<Vec<Option<T>>> {
-        let keys_of = |bytes: &[u8], layers: &[Layer]| {
-            let mut keys = Keys::default();
-            for layer in layers {
-                let status: Status = bytemuck::pod_read_unaligned(&bytes[layer.status.clone()]);
-                status.is_complete(&layer.job).then_some(())?;
-                *layer.kind.layer_of(&mut keys) = Some(copy_keys(&bytes[layer.keys.clone()]));
+    pub fn scene(&self) -> &PreparedScene {
+        &self.lists[0].posed.scene
+    }
+
+    fn plan_layer(&self, gpu: &Gpu, resident: Option<&Resident>, layer: Layer) -> LayerState {
+        let (scene, is_triangles) = (self.scene(), layer == Layer::Triangles);
+        let primitives = if is_triangles { scene.meshes.primitives } else { scene.clouds.primitives };
+        let is_big = primitives >= OCCLUSION_TRIANGLES.min(gpu.buffer_limit / 16) || self.probe == Probe::EveryStage;
+        let has_slabs = is_triangles && is_big && gpu.draws_directly(layer, &self.lists[0].projection.viewport);
+        let job = |(view, list): (usize, &DrawList)| {
+            let job = Job::new(list.projection.viewport.through(self.window), view);
+            Job {
+                slab_ends: if has_slabs { slab_ends(list) } else { job.slab_ends },
+                has_surface: (!is_triangles && !scene.meshes.is_empty()).into(),
+                counts: (self.probe == Probe::Count).into(),
+                first_mvp: (self.lists.len() + view * list.mvps(layer).len()) as u32,
+                ..job
             }
-            Some(keys)
         };
-        let views = batch.views.par_iter().enumerate().with_max_len(1);
-        let hand_over = |bytes: &[u8]| views.map(|(view, layers)| Some(each(view, keys_of(bytes, layers)?))).collect();
-        self.workspace.gpu.read(batch.mapping, hand_over)
+        let jobs: Vec<Job> = self.lists.iter().enumerate().map(job).collect();
+        let rounds = resident.map(|resident| {
+            let refitted = self.new_vertices.as_ref().filter(|_| is_triangles).map_or(0, NewVertices::item_count);
+            let forecasts = self.lists.iter().filter(|_| is_triangles).map(Forecast::of_triangles);
+            let forecast = forecasts.fold(Forecast::default(), Forecast::or);
+            Rounds::new(gpu, layer, jobs.clone(), resident.item_count(layer) + refitted, primitives, forecast)
+        });
+        LayerState { layer, jobs, rounds, has_begun: false }
+    }
+
+    /// How much [`record`](Self::record) fetches at most.
+    pub fn status_bytes(&self) -> usize {
+        self.layers.iter().filter_map(|state| state.rounds.as_ref()).map(Rounds::status_bytes).sum()
+    }
+
+    /// Records whatever has not been drawn yet. It leaves a job with each view's viewport in the workspace.
+    pub fn record(&mut self, workspace: &mut Workspace, residence: &Residence) -> Result<()> {
+        let (scene, views) = (self.lists[0].posed.scene.clone(), self.lists.len());
+        match self.probe {
+            Probe::Time if workspace.timer.is_none() => workspace.timer = Timer::new(&workspace.gpu),
+            Probe::Count => workspace.clear(Store::Tally, size_of::<Tally>()),
+            _ => {}
+        }
+        if let (Some(new), None, Residence::Device(resident)) = (&self.new_vertices, &self.refitted_page, residence) {
+            self.refitted_page = Some(new.record(workspace, &scene, resident)?);
+        }
+        for place in 0..self.layers.len() {
+            let state = &mut self.layers[place];
+            let (layer, begins) = (state.layer, !std::mem::replace(&mut state.has_begun, true));
+            workspace.reserve_window(layer, self.window, views);
+            let on_host = match (residence, &mut state.rounds) {
+                (Residence::Device(resident), Some(rounds)) => {
+                    let mut tiers: Vec<Vec<&Page>> = resident.tiers(layer).iter().map(Vec::from_iter).collect();
+                    if let Some(page) = self.refitted_page.as_ref().filter(|_| layer == Layer::Triangles) {
+                        tiers = vec![tiers.into_iter().flatten().chain([page]).collect()];
+                    }
+                    let mvps: Vec<_> = self.lists.iter().map(|list| list.mvps(layer)).collect();
+                    rounds.record(workspace, &tiers, &mvps, begins)?;
+                    None
+                }
+                (Residence::Host(packed), _) if begins => {
+                    workspace.clear(Store::keys(layer), 8 * keys_per_view(self.window) * views);
+                    Some(packed)
+                }
+                _ => None,
+            };
+            if begins {
+                self.record_from_host(workspace, place, on_host)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Records the part of a layer that the host sets up: cutouts always, and the rest where it is not on the GPU.
+    fn record_from_host(
+        &mut self,
+        workspace: &mut Workspace,
+        place: usize,
+        packed: Option<&PackedScene>,
+    ) -> Result<()> {
+        let (LayerState { layer, jobs, .. }, lists, profile) = (&self.layers[place], &self.lists, &mut self.profile);
+        if *layer == Layer::Points {
+            let Some(packed) = packed else { return Ok(()) };
+            let work = |view: usize| {
+                (0..TIERS).flat_map(move |tier| lists[view].point_work(&jobs[view].viewport, packed, tier))
+            };
+            return draw_host_points(workspace, jobs, |view| work(view).collect(), profile);
+        }
+        let has_host_refit = self.new_vertices.is_none() && lists.iter().any(|list| !list.posed.deformed.is_empty());
+        if packed.is_some() || has_host_refit {
+            let work = |view: usize| lists[view].triangle_work(&jobs[view].viewport, packed);
+            draw_host_binned(workspace, &TRIANGLES.tile, |bands| &mut bands.triangles, jobs, work, profile)?;
+        }
+        let cutouts = &lists[0].posed.scene.cutouts;
+        if !cutouts.is_empty() {
+            workspace.replace(Store::Masks, "alpha masks", &[bytemuck::cast_slice(&cutouts.masks)])?;
+            let work = |view: usize| lists[view].cutout_work(&jobs[view].viewport);
+            draw_host_binned(workspace, &MASKED_TILE, |bands| &mut bands.cutouts, jobs, work, profile)?;
+        }
+        Ok(())
+    }
+
+    /// Reads what the last recording fetched, and returns whether the batch is done. If not, it must be recorded again.
+    pub fn settle(&mut self, gpu: &Gpu, fetched: &[u8]) -> bool {
+        let mut is_done = true;
+        for LayerState { rounds, has_begun, .. } in &mut self.layers {
+            let Some(rounds) = rounds else { continue };
+            let is_layer_done = rounds.settle(gpu, fetched);
+            // Points that the missing triangles hide have won pixels, and keys never fall.
+            if !is_done {
+                rounds.restart();
+                *has_begun = false;
+            }
+            is_done &= is_layer_done;
+        }
+        is_done
+    }
+
+    /// Adds what a probe found to `profile`, once the batch is done.
+    pub fn collect_profile(&mut self, workspace: &mut Workspace, profile: &mut Profile) -> Result<()> {
+        let gpu = workspace.gpu.clone();
+        profile.add(std::mem::take(&mut self.profile));
+        for (direct, binned) in self.layers.iter().filter_map(|state| state.rounds.as_ref()).map(Rounds::counts) {
+            (profile.direct, profile.binned) = (profile.direct + direct, profile.binned + binned);
+        }
+        if let Some(mut timer) = workspace.timer.take() {
+            let times = gpu.guarded(|| timer.collect(&gpu, &mut workspace.commands))?;
+            times.into_iter().for_each(|(name, time)| profile.add_time(name, time));
+        }
+        if self.probe == Probe::Count {
+            let tally: Tally =
+                workspace.read_after(|_| Ok(()), (Store::Tally, size_of::<Tally>()), bytemuck::pod_read_unaligned)?;
+            profile.add(Profile {
+                direct: tally.direct.into(),
+                tile_entries: tally.entries.into(),
+                batches: tally.batches.into(),
+                fullest_tile: tally.fullest.into(),
+                live_groups: tally.most_live.into(),
+                ..Profile::default()
+            });
+        }
+        Ok(())
     }
 }

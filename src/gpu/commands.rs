@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use wgpu::util::StagingBelt;
-use wgpu::{Buffer, BufferSize, WriteOnly};
+use wgpu::{Buffer, BufferSize, BufferUsages, WriteOnly};
 
 use super::device::Gpu;
 use super::tuning::{STAGING_BYTES, STAGING_IN_FLIGHT};
@@ -44,6 +44,25 @@ impl Commands {
 
     pub fn encoder(&mut self, gpu: &Gpu) -> &mut wgpu::CommandEncoder {
         self.encoder.get_or_insert_with(|| gpu.device.create_command_encoder(&Default::default()))
+    }
+
+    /// Lets `fill` make and fill buffers, and submits that, so that later work on any thread finds them ready.
+    pub fn upload<T>(&mut self, gpu: &Gpu, fill: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        gpu.guarded(|| {
+            let filled = fill(self);
+            self.submit(gpu)?;
+            filled
+        })
+    }
+
+    /// A new buffer for shaders to read, which holds `pieces` end to end.
+    pub fn filled(&mut self, gpu: &Gpu, what: &str, pieces: &[&[u8]]) -> Result<Buffer> {
+        let bytes = gpu.within_limit(what, pieces)?;
+        // A lack of memory must be an error at once, before anything is written to the buffer.
+        let buffer =
+            gpu.guarded(|| Ok(gpu.buffer(what, bytes.max(4), BufferUsages::STORAGE | BufferUsages::COPY_DST)))?;
+        self.write(gpu, &buffer, 0, pieces.iter().copied())?;
+        Ok(buffer)
     }
 
     /// Copies `pieces` end to end into `target` from `offset` on, after the commands so far. Their lengths are

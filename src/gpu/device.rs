@@ -4,14 +4,17 @@ use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::adapter::{ATOMICS, DeviceInfo, describe};
-use super::kernel::{Access, Kernel, KernelId, Kind, Stage, buffer_layout};
+use super::kernels::Kernel;
+use super::pipeline::{Access, Pipeline, buffer_layout};
 use super::tuning::{DEFAULT_GROUPSHARED, DIRECT_POINT_SIZE, MAX_GROUP_ITEMS, SPIN};
 use crate::base::options::{Binner, GpuOptions};
+use crate::base::sync::lock;
 use crate::error::{Error, Result};
+use crate::prepare::Layer;
 use crate::raster::setup::Viewport;
 
 /// Shaders number a buffer's bytes in 32 bits.
@@ -34,10 +37,10 @@ pub(crate) struct Gpu {
     pub buffer_limit: u64,
     /// The most clusters that one submit draws.
     pub(super) submit_items: u32,
-    pub(super) page_layout: wgpu::BindGroupLayout,
+    page_layout: wgpu::BindGroupLayout,
     /// What the tile shader holds. The occupancy study changes it between frames.
     pub groupshared: AtomicU32,
-    kernels: Mutex<HashMap<(KernelId, u32), Kernel>>,
+    pipelines: Mutex<HashMap<(&'static str, u32), Pipeline>>,
     spin: Duration,
 }
 
@@ -81,7 +84,7 @@ impl Gpu {
             spin: if info.software { Duration::ZERO } else { SPIN },
             options: options.clone(),
             groupshared: options.groupshared.unwrap_or(DEFAULT_GROUPSHARED).into(),
-            kernels: Mutex::default(),
+            pipelines: Mutex::default(),
             device,
             queue,
             info,
@@ -89,19 +92,42 @@ impl Gpu {
     }
 
     /// Whether the small primitives of a layer can be drawn without bins.
-    pub(super) fn draws_directly(&self, kind: Kind, viewport: &Viewport) -> bool {
+    pub(super) fn draws_directly(&self, layer: Layer, viewport: &Viewport) -> bool {
         let is_allowed = !self.options.without_atomics && self.options.binner != Some(Binner::Cpu);
-        self.info.atomics_64 && is_allowed && (kind == Kind::Triangles || viewport.point_size <= DIRECT_POINT_SIZE)
+        self.info.atomics_64 && is_allowed && (layer == Layer::Triangles || viewport.point_size <= DIRECT_POINT_SIZE)
     }
 
-    /// A kernel and the groupshared size that it is compiled for, which is 0 where that does not matter.
-    pub(super) fn sized(&self, id: KernelId) -> (KernelId, u32) {
-        (id, if matches!(id.0, Stage::Tile | Stage::MaskedTile) { self.groupshared.load(Ordering::Relaxed) } else { 0 })
+    /// A kernel's name and the groupshared size that it is compiled for, which is 0 where that does not matter.
+    pub(super) fn variant(&self, kernel: &Kernel) -> (&'static str, u32) {
+        (kernel.name, if kernel.holds_groupshared() { self.groupshared.load(Ordering::Relaxed) } else { 0 })
     }
 
-    pub(super) fn kernel(&self, id: KernelId) -> Kernel {
-        let mut kernels = self.kernels.lock().unwrap_or_else(PoisonError::into_inner);
-        kernels.entry(self.sized(id)).or_insert_with(|| Kernel::compile(self, id)).clone()
+    pub(super) fn pipeline(&self, kernel: &Kernel) -> Pipeline {
+        let variant @ (_, groupshared) = self.variant(kernel);
+        let compile = || Pipeline::compile(&self.device, &self.options, &self.page_layout, kernel, groupshared);
+        lock(&self.pipelines).entry(variant).or_insert_with(compile).clone()
+    }
+
+    /// Binds the three buffers that a kernel reads as group 1.
+    pub fn page(&self, buffers: [wgpu::BufferSlice; 3]) -> wgpu::BindGroup {
+        let entry = |i: usize| {
+            let (buffer, offset, size) =
+                (buffers[i].buffer(), buffers[i].offset(), wgpu::BufferSize::new(buffers[i].size().into()));
+            let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size });
+            wgpu::BindGroupEntry { binding: i as u32, resource }
+        };
+        let descriptor =
+            wgpu::BindGroupDescriptor { label: None, layout: &self.page_layout, entries: &[0, 1, 2].map(entry) };
+        self.device.create_bind_group(&descriptor)
+    }
+
+    /// The size of `pieces` together, unless a shader cannot bind that much.
+    pub(super) fn within_limit(&self, what: &str, pieces: &[&[u8]]) -> Result<u64> {
+        let (bytes, limit) = (pieces.iter().map(|piece| piece.len() as u64).sum(), self.buffer_limit);
+        if bytes > limit {
+            return Err(Error::Limit(format!("the {what} take {bytes} bytes, and this GPU's limit is {limit}")));
+        }
+        Ok(bytes)
     }
 
     pub fn buffer(&self, label: &str, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {

@@ -1,11 +1,26 @@
 //! What only the GPU's stages exchange, with the host and with each other.
 
 use crate::base::shared::{Atomic, Counter, shared_struct};
-use crate::raster::setup::Viewport;
+use crate::prepare::Layer;
+use crate::prepare::cluster::{MESHLET_TRIANGLES, MESHLET_VERTICES};
+use crate::raster::binning::TileList;
+use crate::raster::setup::{Mvp, PixelRect, Viewport};
+
+/// The most views that one dispatch draws. Their jobs fill the 16 KiB of uniforms that every GPU has.
+pub(crate) const MAX_VIEWS: usize = 128;
+/// The longest list that one dispatch takes for a tile. It bounds the work of a thread: lavapipe silently ends loops
+/// after 65,535 rounds, and desktops reset a GPU that stays busy.
+pub(super) const MAX_LIST: u32 = 8192;
+/// Any one cluster fits in a list of this length, even with every triangle clipped to seven pieces.
+pub(super) const CLUSTER_LIST: u64 = 1024;
+/// The room that a refitted meshlet gets, without its residuals.
+pub(super) const REFITTED_MESHLET_WORDS: usize = 3 * MESHLET_VERTICES + 2 * MESHLET_TRIANGLES;
+/// The place of something that is not there.
+pub(crate) const ABSENT: u32 = u32::MAX;
 
 shared_struct! {
-    /// The settings of one round of dispatches.
-    pub(super) struct Job {
+    /// The settings of one round of dispatches, for one view.
+    pub(crate) struct Job {
         pub viewport: Viewport,
         /// The scaled depths at which the slabs of triangles end. Without occlusion culling, the first holds all.
         pub slab_ends: [f32; 2],
@@ -13,18 +28,53 @@ shared_struct! {
         /// The instances of clusters to draw.
         pub first_item: u32,
         pub end_item: u32,
+        /// The room that each view has.
         pub queue_capacity: u32,
         pub clip_capacity: u32,
         pub list_capacity: u32,
         pub has_surface: u32,
         /// Not 0 while a frame is profiled.
         pub counts: u32,
+        /// Where the view's part of the buffers begins.
+        pub first_mvp: u32,
+        pub first_pixel: i32,
+        pub first_tile: i32,
+        /// A one that no shader compiler can know to be one: see `add` in `arithmetic.wgsl`.
+        pub one: f32,
         pub padding: [u32; 2],
     }
 }
 
+// The jobs and the model-view-projections after them are one array of records, so that one copy brings both.
+const _: () = assert!(size_of::<Job>() == size_of::<Mvp>());
+
+impl Job {
+    /// The job of a batch's view with this number, before anything is known of what it draws.
+    pub fn new(viewport: Viewport, view: usize) -> Self {
+        Self {
+            viewport,
+            slab_ends: [f32::MAX; 2],
+            first_pixel: (view * keys_per_view(viewport.window)) as i32,
+            first_tile: (view * viewport.tiles().area()) as i32,
+            one: 1.0,
+            ..Self::default()
+        }
+    }
+}
+
+/// The keys of each view begin at an even place, so that they can be cleared in pairs.
+pub(crate) fn keys_per_view(window: PixelRect) -> usize {
+    window.area().next_multiple_of(2)
+}
+
+/// Where a tile's list is in the bins, which begin with the statuses.
+pub(super) fn tile_offset(tile: usize) -> u64 {
+    (MAX_VIEWS * size_of::<Status>() + tile * size_of::<TileList>()) as u64
+}
+
 shared_struct! {
-    /// What a round tells the host. Counters run on past the room that there is, so nothing is lost unnoticed.
+    /// What a round tells the host of a view. Counters run on past the room that there is, so nothing is lost
+    /// unnoticed.
     pub(super) struct Status {
         /// The primitives at the two ends of the queue.
         pub small: Counter,
@@ -32,8 +82,7 @@ shared_struct! {
         pub unclipped: Counter,
         /// The length of the longest list, if that is over the capacity.
         pub overfull: Counter,
-        /// How often the floors stage has run.
-        pub floors_found: Counter,
+        pub hi_z_updates: Counter,
         /// The triangles that were drawn directly, while a frame is profiled.
         pub direct: Counter,
         padding: [u32; 2],
@@ -55,65 +104,105 @@ shared_struct! {
 }
 
 shared_struct! {
-    /// A run of clusters, as one drawable shows them. It ends where the next begins.
+    /// A run of clusters, as one instance shows them. It ends where the next begins.
     pub(super) struct Draw {
         pub first_item: u32,
+        /// [`Draw::REFITTED`] if each view has clusters of its own for the instance.
         pub first_cluster: u32,
-        pub drawable: u32,
+        pub instance: u32,
     }
 }
 
+impl Draw {
+    pub const REFITTED: u32 = 1 << 31;
+}
+
 shared_struct! {
-    /// A triangle that waits for the clipper, by its stored positions.
+    /// A triangle that waits for the clipper, by its anchored positions.
     pub(super) struct Unclipped {
         a: [f32; 3],
         tie: u32,
         b: [f32; 3],
-        drawable: u32,
+        mvp: u32,
         c: [f32; 3],
         padding: u32,
     }
 }
 
-/// The bindings of group 0. Shaders know their numbers by these names, in capitals.
+shared_struct! {
+    /// New vertices for a mesh: where they are, and where what follows from them goes. Places are counted in words.
+    pub(crate) struct VertexSet {
+        pub positions: u32,
+        pub residuals: u32,
+        pub first_cluster: u32,
+        pub first_word: u32,
+        pub first_normal: u32,
+        pub edge_scale: f32,
+    }
+}
+
+/// The buffers of a workspace. Shaders know their binding numbers by these names, in capitals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Binding {
-    Job,
-    Transforms,
+pub(crate) enum Store {
+    /// A job for each view, and then the model-view-projections. They are bound as `JOBS` and as `MVPS`.
+    Jobs,
     Bins,
     Queue,
     ClipQueue,
     Entries,
-    Keys,
-    Surface,
+    TriangleKeys,
+    PointKeys,
     Tally,
     Masks,
-    Look,
-    Picture,
+    NewVertices,
+    NewNormals,
+    VertexSets,
+    RefittedDraws,
+    RefittedClusters,
+    RefittedWords,
+    RectPlanes,
+    Selection,
+    TooClose,
+    ResolveViews,
+    Images,
+    /// Where the results that the host reads are copied to.
+    Readback,
+    /// The same for the hi-Z, which the host reads while it is still recording.
+    HiZReadback,
 }
 
-impl Binding {
-    pub const NAMES: [(Self, &str); 12] = [
-        (Self::Job, "JOB"),
-        (Self::Transforms, "TRANSFORMS"),
-        (Self::Bins, "BINS"),
-        (Self::Queue, "QUEUE"),
-        (Self::ClipQueue, "CLIP_QUEUE"),
-        (Self::Entries, "ENTRIES"),
-        (Self::Keys, "KEYS"),
-        (Self::Surface, "SURFACE"),
-        (Self::Tally, "TALLY"),
-        (Self::Masks, "MASKS"),
-        (Self::Look, "LOOK"),
-        (Self::Picture, "PICTURE"),
+impl Store {
+    pub const ALL: [Self; 22] = [
+        Self::Jobs,
+        Self::Bins,
+        Self::Queue,
+        Self::ClipQueue,
+        Self::Entries,
+        Self::TriangleKeys,
+        Self::PointKeys,
+        Self::Tally,
+        Self::Masks,
+        Self::NewVertices,
+        Self::NewNormals,
+        Self::VertexSets,
+        Self::RefittedDraws,
+        Self::RefittedClusters,
+        Self::RefittedWords,
+        Self::RectPlanes,
+        Self::Selection,
+        Self::TooClose,
+        Self::ResolveViews,
+        Self::Images,
+        Self::Readback,
+        Self::HiZReadback,
     ];
+    /// The binding of [`Store::Jobs`] as storage. Its own is that of the uniforms.
+    pub const MVPS_BINDING: u32 = Self::ALL.len() as u32;
+
+    pub const fn keys(layer: Layer) -> Self {
+        match layer {
+            Layer::Triangles => Self::TriangleKeys,
+            Layer::Points => Self::PointKeys,
+        }
+    }
 }
-
-/// The transforms follow the job in one buffer, so that one copy brings both. No GPU asks for a wider alignment.
-pub(super) const TRANSFORMS_OFFSET: u64 = 256;
-
-/// The longest list that one dispatch takes for a tile. It bounds the work of a thread: lavapipe silently ends loops
-/// after 65,535 rounds, and desktops reset a GPU that stays busy.
-pub(super) const MAX_LIST: u32 = 8192;
-/// Any one cluster fits in a list of this length, even with every triangle clipped to seven pieces.
-pub(super) const CLUSTER_LIST: u64 = 1024;

@@ -1,23 +1,26 @@
 //! The GPU back end: the host side of the shaders in `shaders/`.
+//!
+//! Work on a GPU has three steps. A [`Batch`] of views is *recorded* into a [`Workspace`], which does not wait for any
+//! result. That is *submitted*. *Finishing* waits, and either finds the batch done, or grows whatever overflowed so
+//! that the rest can be recorded again. A single frame is a batch of one.
 
 mod adapter;
 mod batch;
-mod canvas;
 pub(crate) mod commands;
-mod cutouts;
 mod device;
-pub(crate) mod fence;
+mod forecast;
 mod host_binned;
-mod kernel;
-mod layout;
-mod pages;
+pub(crate) mod kernels;
+pub(crate) mod layout;
+mod loose_points;
+mod pipeline;
+mod rect_planes;
+mod refit;
 mod resident;
+mod round;
 mod select;
-mod shade;
-mod shot;
-mod source;
+pub(crate) mod source;
 mod streamed;
-mod surfaces;
 pub(crate) mod timer;
 pub(crate) mod tuning;
 mod window;
@@ -25,8 +28,10 @@ mod workspace;
 
 pub use adapter::DeviceInfo;
 pub(crate) use adapter::{adapters, describe};
-pub(crate) use batch::Batch;
-pub(crate) use canvas::{Canvas, Supply};
-pub(crate) use device::Gpu;
-pub(crate) use pages::Resident;
-pub(crate) use surfaces::Surfaces;
+pub(crate) use batch::{Batch, views_in_batch};
+pub(crate) use device::{Gpu, Mapping};
+pub(crate) use loose_points::draw_loose_points;
+pub(crate) use resident::{Residence, Resident};
+pub(crate) use select::{read_selection, select};
+pub(crate) use window::windows;
+pub(crate) use workspace::{Dispatch, Workspace, copy_words};

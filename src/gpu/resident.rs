@@ -1,176 +1,207 @@
-//! Drawing resident clusters: setup and binning on the GPU.
-//!
-//! A *round* is one sequence of dispatches (begin, setup, clip, bin, tile) over a range of items. Nearly always one
-//! round draws a whole layer. If a queue or a list overflows, the buffers grow and the round is drawn again; at their
-//! limit, the range is split. Keys only ever rise, so drawing something twice does no harm.
+//! Clusters that stay on the GPU, cut into pages that each fit a binding.
 
+use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::kernel::{KernelId, Kind, Stage};
-use super::layout::{Job, MAX_LIST, Status, Unclipped};
-use super::pages::Page;
-use super::tuning::*;
-use super::workspace::{Dispatch, Store, Workspace};
+use rayon::prelude::*;
+
+use super::commands::Commands;
+use super::device::Gpu;
+use super::layout::Draw;
+use crate::base::sync::Lazy;
 use crate::error::Result;
-use crate::raster::setup::{Transform, Viewport};
+use crate::prepare::cluster::{Chunk, Cluster, TIERS};
+use crate::prepare::{Layer, PackedCloud, PackedScene, PreparedScene, Reused};
 
-/// The most primitives that one round bins. The lower limit keeps a thread's loops short enough for lavapipe.
-const MAX_QUEUE_SLOTS: u64 = 1 << 22;
-const MAX_SOFTWARE_QUEUE_SLOTS: u64 = 1 << 16;
-/// The lists of all tiles together never take more than this.
-const MAX_ENTRY_BYTES: u64 = 256 << 20;
-
-/// One layer of one window.
-#[derive(Clone, Copy)]
-pub(super) struct Pass<'a> {
-    pub kind: Kind,
-    pub viewport: Viewport,
-    pub transforms: &'a [Transform],
-    pub tiers: &'a [Vec<Page>],
-    pub primitives: u64,
-    pub has_surface: bool,
-    /// Without these, the stages that would find nothing to do are left out. They are only forecasts: if one proves
-    /// wrong, the round is drawn again.
-    pub may_need_bins: bool,
-    pub may_need_clipping: bool,
-    /// Where the slabs of depth end, if hidden triangles are to be culled.
-    pub slab_ends: Option<[f32; 2]>,
+/// Where the clusters are that a GPU draws.
+pub(crate) enum Residence {
+    Device(Resident),
+    /// On the host, from where each frame sends what it needs.
+    Host(PackedScene),
 }
 
-impl Pass<'_> {
-    pub fn items(&self) -> Range<u32> {
-        0..self.tiers.iter().flatten().last().map_or(0, |page| page.items.end)
-    }
+/// The headers and the data of some clusters. Geometries share these buffers, and so do uploads.
+pub(super) struct ClusterBuffers {
+    pub headers: wgpu::Buffer,
+    pub words: wgpu::Buffer,
 }
 
-impl Status {
-    pub fn queued(&self) -> u64 {
-        u64::from(self.small) + u64::from(self.large)
-    }
-
-    /// Whether everything that the round was given has been drawn.
-    pub fn is_complete(&self, job: &Job) -> bool {
-        self.queued() <= job.queue_capacity.into() && self.unclipped <= job.clip_capacity && self.overfull == 0
-    }
+/// Some of a geometry's clusters.
+struct Span {
+    buffers: Arc<ClusterBuffers>,
+    clusters: Range<u32>,
 }
 
-impl Workspace {
-    /// Draws a pass, waits for it, and returns the statuses of the rounds that counted.
-    pub fn draw_resident(&mut self, pass: &Pass, clears_keys: bool, counts: bool) -> Result<Vec<Status>> {
-        let mut to_do = split(pass.items(), pass.items().end.div_ceil(self.gpu.submit_items).max(1));
-        let (mut done, mut clears_keys, pass) = (Vec::new(), clears_keys, &mut { *pass });
-        while let Some(items) = to_do.pop() {
-            let job = self.record_round(pass, items.clone(), std::mem::take(&mut clears_keys), counts)?;
-            let status: Status = self.read(Store::Bins, size_of::<Status>(), bytemuck::pod_read_unaligned)?;
-            if status.is_complete(&job) {
-                done.push(status);
-            } else {
-                pass.may_need_clipping |= status.unclipped > 0;
-                pass.may_need_bins |= status.unclipped > 0 || status.queued() > 0;
-                to_do.extend(split(items, self.grow_for(pass, &status)));
-            }
+pub(super) struct ResidentMesh {
+    spans: Vec<Span>,
+    /// What only views with new vertices need: the meshlets by their vertex numbers, and the fans and the triangles.
+    pub topology: Lazy<ClusterBuffers>,
+    pub fans: Lazy<[wgpu::Buffer; 2]>,
+}
+
+/// What one dispatch can draw: the clusters of one pair of buffers, and the draws that show them.
+pub(super) struct Page {
+    pub bind_group: wgpu::BindGroup,
+    /// The instances of its clusters, numbered on through all pages of a layer.
+    pub items: Range<u32>,
+}
+
+/// A scene on the GPU.
+pub(crate) struct Resident {
+    geometries: PackedScene<ResidentMesh, [Vec<Span>; TIERS]>,
+    /// By layer, the pages of each tier that has any. Meshes have one tier.
+    tiers: [Vec<Vec<Page>>; 2],
+    /// The GPU memory that it takes.
+    pub bytes: u64,
+}
+
+impl Resident {
+    /// Packs and uploads the geometries that an `earlier` upload does not have.
+    pub fn upload(
+        gpu: &Gpu,
+        commands: &mut Commands,
+        scene: &PreparedScene,
+        sorted: bool,
+        earlier: Option<(&PreparedScene, &Self)>,
+    ) -> Result<Self> {
+        let Reused { meshes, clouds } =
+            PackedScene::reused(scene, earlier.map(|(scene, old)| (scene, &old.geometries)));
+        let pack_mesh = |(i, old): (_, &Option<_>)| if old.is_some() { Vec::new() } else { scene.pack_mesh(i, sorted) };
+        let new_meshes: Vec<_> = meshes.par_iter().enumerate().map(pack_mesh).collect();
+        let spans = upload_parts(gpu, commands, new_meshes.iter().map(Vec::as_slice))?;
+        let new_mesh = |spans| Arc::new(ResidentMesh { spans, topology: Lazy::default(), fans: Lazy::default() });
+        let meshes = meshes.into_iter().zip(spans).map(|(old, spans)| old.unwrap_or_else(|| new_mesh(spans))).collect();
+
+        let pack_cloud = |(i, old): (_, &Option<_>)| old.is_none().then(|| scene.pack_cloud(i, sorted));
+        let new_clouds: Vec<PackedCloud> =
+            clouds.iter().enumerate().map(|c| pack_cloud(c).unwrap_or_default()).collect();
+        let mut cloud_spans: Vec<[Vec<Span>; TIERS]> = clouds.iter().map(|_| Default::default()).collect();
+        for tier in 0..TIERS {
+            let spans = upload_parts(gpu, commands, new_clouds.iter().map(|tiers| tiers[tier].as_slice()))?;
+            cloud_spans.iter_mut().zip(spans).for_each(|(tiers, spans)| tiers[tier] = spans);
         }
-        Ok(done)
+        let clouds = clouds.into_iter().zip(cloud_spans).map(|(old, spans)| old.unwrap_or_else(|| spans.into()));
+        Self::with_pages(gpu, commands, scene, PackedScene { meshes, clouds: clouds.collect() })
     }
 
-    pub fn record_round(&mut self, pass: &Pass, items: Range<u32>, clears_keys: bool, counts: bool) -> Result<Job> {
-        let job = Job {
-            viewport: pass.viewport,
-            slab_ends: pass.slab_ends.unwrap_or([f32::MAX; 2]),
-            clears_keys: clears_keys.into(),
-            first_item: items.start,
-            end_item: items.end,
-            has_surface: pass.has_surface.into(),
-            counts: counts.into(),
-            ..self.capacities(pass)
+    fn with_pages(
+        gpu: &Gpu,
+        commands: &mut Commands,
+        scene: &PreparedScene,
+        geometries: PackedScene<ResidentMesh, [Vec<Span>; TIERS]>,
+    ) -> Result<Self> {
+        let mut pager = Pager { gpu, commands, next_item: 0, bytes: 0 };
+        let meshes = geometries.meshes.iter().map(|mesh| mesh.spans.as_slice());
+        let meshes = vec![pager.pages(meshes.zip(&scene.meshes.instances_of))?];
+        pager.next_item = 0;
+        let tier = |tier: usize| {
+            pager.pages(geometries.clouds.iter().map(|tiers| tiers[tier].as_slice()).zip(&scene.clouds.instances_of))
         };
-        self.write_job(&job, pass.transforms)?;
-        self.run(&self.dispatches(pass, &job));
-        Ok(job)
+        let mut tiers = [meshes, (0..TIERS).map(tier).collect::<Result<_>>()?];
+        tiers.iter_mut().for_each(|tiers| tiers.retain(|pages| !pages.is_empty()));
+        Ok(Self { bytes: pager.bytes, geometries, tiers })
     }
 
-    fn dispatches<'a>(&self, pass: &'a Pass, job: &Job) -> Vec<Dispatch<'a>> {
-        let tiles = pass.viewport.tiles();
-        let (columns, rows) = (tiles.width() as u32, tiles.height() as u32);
-        let plain = |stage, groups| Dispatch { kernel: KernelId(stage, pass.kind), page: None, groups };
-        let looping = |threads: u64, group: u32| {
-            [threads.div_ceil(group.into()).next_power_of_two().min(LOOPING_GROUPS.into()) as u32, 1]
-        };
-        let direct = self.gpu.draws_directly(pass.kind, &pass.viewport);
-
-        let mut dispatches = vec![plain(Stage::Begin, looping(pass.viewport.window.area() as u64 / 8, GROUP))];
-        let slabs = if pass.slab_ends.is_some() { SLAB_ENDS.len() + 1 } else { 1 };
-        let tiers = || pass.tiers.iter().filter(|tier| !tier.is_empty());
-        // Triangles count their slabs by the floors. A cloud without tiers has only its pages to find them between.
-        let steps_by_page = pass.kind == Kind::Points && tiers().count() == 1;
-        for (step, tier) in tiers().flat_map(|tier| std::iter::repeat_n(tier, slabs)).enumerate() {
-            for (number, page) in tier.iter().enumerate() {
-                if direct && if number == 0 { step > 0 } else { steps_by_page } {
-                    dispatches.push(Dispatch::floors(pass.kind, tiles));
-                }
-                let items = page.items.end.min(job.end_item).saturating_sub(page.items.start.max(job.first_item));
-                let groups = items.div_ceil(MAX_GROUP_ITEMS).max(items.min(WANTED_GROUPS));
-                let setup = plain(Stage::Setup { direct }, [groups, 1]);
-                dispatches.extend((items > 0).then_some(Dispatch { page: Some(&page.bind_group), ..setup }));
-            }
-        }
-        if pass.may_need_clipping {
-            dispatches.push(plain(Stage::Clip, looping(pass.primitives.min(job.clip_capacity.into()), CLIP_GROUP)));
-        }
-        if pass.may_need_bins {
-            dispatches.push(plain(Stage::Bin, looping(pass.primitives * tiles.area() as u64, GROUP)));
-            dispatches.push(plain(Stage::Tile, [columns, rows]));
-        }
-        dispatches
+    pub(super) fn mesh(&self, geometry: usize) -> &ResidentMesh {
+        &self.geometries.meshes[geometry]
     }
 
-    /// The most slots that the queue, the clipper's queue and a tile's list may have.
-    fn most_slots(&self, pass: &Pass) -> [u64; 3] {
-        let limit = self.gpu.buffer_limit;
-        let queue = if self.gpu.info.software { MAX_SOFTWARE_QUEUE_SLOTS } else { MAX_QUEUE_SLOTS };
-        let [queued, unclipped, listed] = slot_bytes(pass);
-        [
-            queue.min(limit / queued),
-            queue.min(limit / unclipped),
-            (limit.min(MAX_ENTRY_BYTES) / listed).min(MAX_LIST.into()),
-        ]
+    pub(super) fn tiers(&self, layer: Layer) -> &[Vec<Page>] {
+        &self.tiers[layer as usize]
     }
 
-    fn reserve_slots(&mut self, pass: &Pass, wanted: [u64; 3]) -> [u32; 3] {
-        let (bytes, most) = (slot_bytes(pass), self.most_slots(pass));
-        std::array::from_fn(|i| {
-            let store = [Store::Queue, Store::ClipQueue, Store::Entries][i];
-            self.reserve(store, wanted[i].min(most[i]) * bytes[i]);
-            (self.size(store) / bytes[i]).min(most[i]) as u32
+    pub(super) fn item_count(&self, layer: Layer) -> u32 {
+        self.tiers(layer).iter().flatten().last().map_or(0, |page| page.items.end)
+    }
+}
+
+impl ClusterBuffers {
+    pub fn upload(gpu: &Gpu, commands: &mut Commands, chunks: &[&Chunk]) -> Result<Self> {
+        let (mut headers, mut first_word) = (Vec::<Cluster>::new(), 0);
+        for chunk in chunks {
+            headers.extend(chunk.clusters.iter().map(|cluster| cluster.moved_by(first_word)));
+            first_word += chunk.words().len() as u32;
+        }
+        let words: Vec<&[u8]> = chunks.iter().map(|chunk| bytemuck::cast_slice(chunk.words())).collect();
+        Ok(Self {
+            headers: commands.filled(gpu, "clusters", &[bytemuck::cast_slice(&headers)])?,
+            words: commands.filled(gpu, "cluster data", &words)?,
         })
     }
+}
 
-    fn capacities(&mut self, pass: &Pass) -> Job {
-        let first = [FIRST_QUEUE_SLOTS, FIRST_CLIP_SLOTS, FIRST_LIST_SLOTS];
-        let [queue_capacity, clip_capacity, list_capacity] = self.reserve_slots(pass, first);
-        let queue_capacity = if pass.may_need_bins { queue_capacity } else { 0 };
-        let clip_capacity = if pass.may_need_clipping { clip_capacity } else { 0 };
-        Job { queue_capacity, clip_capacity, list_capacity, ..Job::default() }
+/// Puts the chunks of several geometries into as few buffers as hold them, and returns the spans of each geometry.
+fn upload_parts<'a>(
+    gpu: &Gpu,
+    commands: &mut Commands,
+    parts: impl ExactSizeIterator<Item = &'a [Chunk]>,
+) -> Result<Vec<Vec<Span>>> {
+    let mut spans: Vec<Vec<Span>> = (0..parts.len()).map(|_| Vec::new()).collect();
+    let chunks = parts.enumerate().flat_map(|(part, chunks)| chunks.iter().map(move |chunk| (part, chunk)));
+    let mut chunks = chunks.filter(|(_, chunk)| !chunk.clusters.is_empty()).peekable();
+    while chunks.peek().is_some() {
+        let (mut word_bytes, mut header_bytes) = (0, 0);
+        let mut fits = |(_, chunk): &(usize, &Chunk)| {
+            word_bytes += size_of_val(chunk.words()) as u64;
+            header_bytes += size_of_val(chunk.clusters.as_slice()) as u64;
+            word_bytes.max(header_bytes) <= gpu.buffer_limit
+        };
+        let (owners, together): (Vec<usize>, Vec<&Chunk>) = std::iter::from_fn(|| chunks.next_if(&mut fits)).unzip();
+        let (buffers, mut end) = (Arc::new(ClusterBuffers::upload(gpu, commands, &together)?), 0);
+        for (part, chunk) in owners.into_iter().zip(together) {
+            let start = end;
+            end += chunk.clusters.len() as u32;
+            match spans[part].last_mut().filter(|span| Arc::ptr_eq(&span.buffers, &buffers)) {
+                Some(span) => span.clusters.end = end,
+                None => spans[part].push(Span { buffers: buffers.clone(), clusters: start..end }),
+            }
+        }
+    }
+    Ok(spans)
+}
+
+/// Numbers the items of a layer, and writes down its draws.
+struct Pager<'a> {
+    gpu: &'a Gpu,
+    commands: &'a mut Commands,
+    next_item: u32,
+    bytes: u64,
+}
+
+impl Pager<'_> {
+    /// The pages for some geometries, each given by its spans and its instances.
+    fn pages<'s>(&mut self, geometries: impl Iterator<Item = (&'s [Span], &'s Vec<u32>)>) -> Result<Vec<Page>> {
+        let (mut by_buffers, mut places) = (Vec::<Vec<(&Span, u32)>>::new(), HashMap::new());
+        for (span, instances) in geometries.flat_map(|(spans, instances)| spans.iter().map(move |s| (s, instances))) {
+            let place = *places.entry(Arc::as_ptr(&span.buffers)).or_insert_with(|| {
+                self.bytes += span.buffers.headers.size() + span.buffers.words.size();
+                by_buffers.push(Vec::new());
+                by_buffers.len() - 1
+            });
+            by_buffers[place].extend(instances.iter().map(|&instance| (span, instance)));
+        }
+        let most_draws = self.gpu.buffer_limit as usize / size_of::<Draw>() - 1;
+        by_buffers.iter().flat_map(|shown| shown.chunks(most_draws)).map(|shown| self.page(shown)).collect()
     }
 
-    /// Grows the buffers as far as a failed round asks and the limits allow. Returns how many parts its items must
-    /// be split into for that to be enough.
-    fn grow_for(&mut self, pass: &Pass, status: &Status) -> u32 {
-        let needed = [status.queued(), status.unclipped.into(), status.overfull.into()];
-        // Some room to spare, because the counts change with the camera.
-        let slots = self.reserve_slots(pass, needed.map(|needed| needed + needed / 2));
-        (0..3).map(|i| needed[i].div_ceil(slots[i].into()) as u32).fold(1, u32::max)
+    fn page(&mut self, shown: &[(&Span, u32)]) -> Result<Page> {
+        let runs = shown.iter().map(|&(span, instance)| (span.clusters.start, span.clusters.len(), instance));
+        let (draws, items) = draws(self.next_item, runs);
+        let draws = self.commands.filled(self.gpu, "draws", &[bytemuck::cast_slice(&draws)])?;
+        (self.next_item, self.bytes) = (items.end, self.bytes + draws.size());
+        let ClusterBuffers { headers, words } = &*shown[0].0.buffers;
+        Ok(Page { bind_group: self.gpu.page([draws.slice(..), headers.slice(..), words.slice(..)]), items })
     }
 }
 
-/// The bytes that a slot takes in the queue, in the clipper's queue, and in the lists of all tiles together.
-fn slot_bytes(pass: &Pass) -> [u64; 3] {
-    [pass.kind.queued_bytes(), size_of::<Unclipped>() as u64, 4 * pass.viewport.tiles().area() as u64]
-}
-
-/// `items` in up to `parts` ranges, the last first.
-fn split(items: Range<u32>, parts: u32) -> Vec<Range<u32>> {
-    let parts = u64::from(parts).min(items.len() as u64).max(1);
-    let border = |part: u64| items.start + (items.len() as u64 * part / parts) as u32;
-    (0..parts).rev().map(|part| border(part)..border(part + 1)).collect()
+/// The draws of a page, and its items. Each run is a first cluster, a number of clusters, and an instance.
+pub(super) fn draws(first_item: u32, runs: impl Iterator<Item = (u32, usize, u32)>) -> (Vec<Draw>, Range<u32>) {
+    let (mut draws, mut next_item) = (Vec::new(), first_item);
+    for (first_cluster, count, instance) in runs {
+        draws.push(Draw { first_item: next_item, first_cluster, instance });
+        next_item += count as u32;
+    }
+    draws.push(Draw { first_item: next_item, ..Draw::default() });
+    (draws, first_item..next_item)
 }

@@ -1,63 +1,70 @@
 //! Selecting among resident points.
 
-use super::Canvas;
-use super::kernel::{KernelId, Kind, Stage};
-use super::layout::{Job, Status};
-use super::pages::Resident;
+use super::kernels::SELECT;
+use super::layout::Store;
+use super::rect_planes::RectPlanes;
+use super::resident::Resident;
 use super::tuning::{MAX_GROUP_ITEMS, SELECT_GROUP_ITEMS};
-use super::workspace::{Dispatch, Store};
+use super::workspace::{Dispatch, Workspace, copy_words};
 use crate::error::Result;
-use crate::gpu::fence::Fence;
+use crate::prepare::{Layer, PreparedScene};
+use crate::scene::{Rect, ValueType};
 
-/// Room for the points that are too close to an edge to call. With more, the CPU does the whole job.
-const TOO_CLOSE_BYTES: u64 = 256 << 10;
+/// Room for the points that are too close to an edge to call, after their count. With more, the CPU does the whole job.
+const TOO_CLOSE_BYTES: usize = 256 << 10;
 /// The first of those come back with the count, which usually saves a second trip.
 const EAGER_BYTES: usize = 32 << 10;
 
-impl Canvas {
-    /// Leaves a mask of `words` on the device, and returns the drawable and the index of each point that it could not
-    /// judge. Returns nothing if there are too many of those, or the mask does not fit.
-    pub fn select(&mut self, resident: &Resident, fences: &[Fence], words: usize) -> Result<Option<Vec<[u32; 2]>>> {
-        let (gpu, workspace) = (self.workspace.gpu.clone(), &mut self.workspace);
-        let pages = || resident.clouds.iter().flatten();
-        if 8 * words as u64 > gpu.buffer_limit || pages().any(|page| page.items.len() as u32 > 65535 * MAX_GROUP_ITEMS)
-        {
-            return Ok(None);
-        }
-        gpu.guarded(|| {
-            workspace.reserve(Store::PointKeys, 8 * words as u64);
-            workspace.reserve(Store::Queue, TOO_CLOSE_BYTES);
-            workspace.reserve(Store::Readback, TOO_CLOSE_BYTES);
-            workspace.write_job(&Job::default(), fences)?;
-            workspace.clear(Store::PointKeys);
-            workspace.clear(Store::Bins);
-            let dispatches = pages().map(|page| Dispatch {
-                kernel: KernelId(Stage::Select, Kind::Points),
-                page: Some(&page.bind_group),
-                groups: [(page.items.len() as u32).div_ceil(SELECT_GROUP_ITEMS).min(65535), 1],
-            });
-            workspace.run(&dispatches.collect::<Vec<_>>());
+/// Leaves a bit for each id of the scene in the workspace, and returns the ids that are inside but missing there, as
+/// only the host could judge them. Returns nothing if the job does not suit the GPU.
+pub(crate) fn select(
+    workspace: &mut Workspace,
+    scene: &PreparedScene,
+    resident: &Resident,
+    rect: &Rect,
+) -> Result<Option<Vec<u64>>> {
+    let objects: Vec<_> = scene.clouds.instances.iter().map(|one| &scene.source.objects[one.object as usize]).collect();
+    let planes = objects.iter().map(|object| RectPlanes::new(rect, object, scene.value_type == ValueType::F32));
+    let (pages, mask_bytes) = (|| resident.tiers(Layer::Points).iter().flatten(), mask_bytes(scene));
+    let fits = mask_bytes as u64 <= workspace.gpu.buffer_limit
+        && pages().all(|page| page.items.len() as u32 <= 65535 * MAX_GROUP_ITEMS);
+    let Some(planes) = planes.collect::<Option<Vec<_>>>().filter(|planes| fits && !planes.is_empty()) else {
+        return Ok(None);
+    };
 
-            let (status, first) =
-                (workspace.fetch(Store::Bins, size_of::<Status>()), workspace.fetch(Store::Queue, EAGER_BYTES));
-            let (bytes, eager) = gpu.read(workspace.submit()?, |fetched| {
-                let bytes = 8 * bytemuck::pod_read_unaligned::<Status>(&fetched[status]).small as usize;
-                (bytes, fetched[first].get(..bytes).map(bytemuck::pod_collect_to_vec))
-            })?;
-            match eager {
-                None if bytes as u64 <= TOO_CLOSE_BYTES => {
-                    workspace.read(Store::Queue, bytes, bytemuck::pod_collect_to_vec).map(Some)
-                }
-                eager => Ok(eager),
-            }
-        })
+    let record = |workspace: &mut Workspace| {
+        workspace.reserve(Store::Selection, mask_bytes as u64);
+        workspace.reserve(Store::TooClose, TOO_CLOSE_BYTES as u64);
+        workspace.replace(Store::RectPlanes, "objects", &[bytemuck::cast_slice(&planes)])?;
+        workspace.clear(Store::Selection, mask_bytes);
+        workspace.clear(Store::TooClose, 8);
+        let dispatches = pages().map(|page| Dispatch {
+            kernel: &SELECT,
+            page: Some(&page.bind_group),
+            groups: [page.items.len().div_ceil(SELECT_GROUP_ITEMS as usize).min(65535), 1, 1],
+        });
+        workspace.run(&dispatches.collect::<Vec<_>>());
+        Ok(())
+    };
+    let mut pairs: Vec<[u32; 2]> =
+        workspace.read_after(record, (Store::TooClose, EAGER_BYTES), bytemuck::pod_collect_to_vec)?;
+    let end = 1 + pairs[0][0] as usize;
+    if 8 * end > TOO_CLOSE_BYTES {
+        return Ok(None);
     }
+    if end > pairs.len() {
+        pairs = workspace.read_after(|_| Ok(()), (Store::TooClose, 8 * end), bytemuck::pod_collect_to_vec)?;
+    }
+    let too_close = pairs[1..end].iter().map(|&[instance, point]| (objects[instance as usize], point));
+    let inside = too_close.filter(|&(object, point)| rect.holds_point(object, point as usize));
+    Ok(Some(inside.map(|(object, point)| object.first_id + u64::from(point)).collect()))
+}
 
-    /// The mask that [`Canvas::select`] left.
-    pub fn mask(&mut self, words: usize) -> Result<Vec<u64>> {
-        self.workspace
-            .gpu
-            .clone()
-            .guarded(|| self.workspace.read(Store::PointKeys, 8 * words, super::canvas::copy_keys))
-    }
+/// The bits that [`select`] left.
+pub(crate) fn read_selection(workspace: &mut Workspace, scene: &PreparedScene) -> Result<Vec<u64>> {
+    workspace.read_after(|_| Ok(()), (Store::Selection, mask_bytes(scene)), copy_words)
+}
+
+fn mask_bytes(scene: &PreparedScene) -> usize {
+    8 * scene.source.id_count().div_ceil(64) as usize
 }

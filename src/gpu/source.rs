@@ -4,15 +4,14 @@
 
 use std::fmt::Write;
 
-use super::layout::{Binding, Draw, Job, Status, Tally, Unclipped};
+use super::layout::{self, Draw, Job, Status, Store, Tally, Unclipped, VertexSet};
+use super::rect_planes::RectPlanes;
 use super::tuning;
 use crate::base::shared::Shared;
-use crate::gpu::fence::Fence;
-use crate::prepare::cluster::{CLUSTER_POINTS, CLUSTER_TRIANGLES, CLUSTER_VERTICES, Cluster};
+use crate::prepare::appearance::{PackedNormal, normals};
+use crate::prepare::cluster::{CLUSTER_POINTS, Cluster, MESHLET_TRIANGLES, MESHLET_VERTICES};
 use crate::raster::binning::{BATCH, TileList};
-use crate::raster::setup::{
-    self, Cutout, Edge, Footprint, Splat, Transform, Triangle, Vertex, Viewport, arithmetic, clip,
-};
+use crate::raster::setup::{self, Cutout, Edge, Footprint, Mvp, Splat, Triangle, Vertex, Viewport, arithmetic, clip};
 use crate::scene::Wrap;
 
 macro_rules! shader_files {
@@ -23,9 +22,11 @@ const FILES: &[(&str, &str)] = shader_files![
     "begin",
     "bin",
     "clip",
-    "floors",
+    "hi_z",
+    "normals",
     "points",
-    "shade",
+    "refit",
+    "resolve",
     "select",
     "splats",
     "tile",
@@ -38,31 +39,40 @@ const FILES: &[(&str, &str)] = shader_files![
     "parts/primitive",
     "parts/queue",
     "parts/surface",
+    "parts/vertex_sets",
+    "resolve/attributes",
+    "resolve/facet",
     "setup/arithmetic",
     "setup/clip",
     "setup/cutout",
+    "setup/exact",
     "setup/footprint",
     "setup/splat",
     "setup/triangle",
+    "setup/vector",
     "setup/vertex",
-    "setup/view",
+    "setup/viewport",
     "setup/weights",
     "setup/wrap",
     "shade/lighting",
     "shade/sampler",
-    "shade/scene",
     "shade/srgb",
+    "shade/surface",
 ];
 
 /// A shader's text in the making.
-pub(super) struct Source {
+#[derive(Default)]
+pub(crate) struct Source {
     text: String,
     flags: Vec<&'static str>,
     imported: Vec<&'static str>,
+    /// The name, the size and the offsets of the fields of each struct, as Rust has them.
+    #[cfg(test)]
+    pub layouts: Vec<(&'static str, usize, Vec<usize>)>,
 }
 
 /// A Rust number as a WGSL constant of the same type.
-pub(super) trait Literal {
+pub(crate) trait Literal {
     fn literal(self) -> String;
 }
 
@@ -93,15 +103,16 @@ impl Literal for f32 {
 impl Source {
     /// Starts with what every shader may use.
     pub fn new() -> Self {
-        let mut source = Self { text: String::new(), flags: Vec::new(), imported: Vec::new() };
-        for (binding, name) in Binding::NAMES {
-            source.constant(name, binding as u32);
+        let mut source = Self::default();
+        for store in Store::ALL {
+            source.constant(&in_capitals(store), store as u32);
         }
         source.rule_constants();
+        source.layout_constants();
         source.tuning_constants();
-        source.declare::<Viewport>().declare::<Transform>().declare::<Triangle>().declare::<Splat>();
-        source.declare::<Cluster>().declare::<TileList>().declare::<Job>().declare::<Status>();
-        source.declare::<Tally>().declare::<Draw>().declare::<Unclipped>().declare::<Cutout>().declare::<Fence>();
+        source.declare::<Viewport>().declare::<Mvp>().declare::<Triangle>().declare::<Splat>().declare::<Cutout>();
+        source.declare::<Cluster>().declare::<TileList>().declare::<Job>().declare::<Status>().declare::<Tally>();
+        source.declare::<Draw>().declare::<Unclipped>().declare::<VertexSet>().declare::<RectPlanes>();
         source
     }
 
@@ -127,12 +138,26 @@ impl Source {
             .constant("MASK_HEADER_WORDS", setup::MASK_HEADER_WORDS)
             .constant("WRAP_MIRROR", Wrap::Mirror as u32)
             .constant("WRAP_CLAMP", Wrap::Clamp as u32)
-            .constant("CLUSTER_TRIANGLES", CLUSTER_TRIANGLES)
-            .constant("CLUSTER_VERTICES", CLUSTER_VERTICES)
+            .constant("LARGEST_COEFFICIENT", RectPlanes::LARGEST_COEFFICIENT)
+            .constant("CREASE", normals::CREASE)
+            .constant("HALF_CREASE", normals::HALF_CREASE)
+            .constant("MOST_NEIGHBOURS", normals::MOST_NEIGHBOURS)
+            .constant("NORMAL_SCALE", PackedNormal::SCALE);
+    }
+
+    fn layout_constants(&mut self) {
+        self.constant("MESHLET_TRIANGLES", MESHLET_TRIANGLES)
+            .constant("MESHLET_VERTICES", MESHLET_VERTICES)
             .constant("CLUSTER_POINTS", CLUSTER_POINTS)
-            .constant("LARGEST_COEFFICIENT", Fence::LARGEST_COEFFICIENT)
             .constant("LISTED", Cluster::LISTED)
-            .constant("BATCH", BATCH);
+            .constant("BATCH", BATCH)
+            .constant("MVPS", Store::MVPS_BINDING)
+            .constant("MAX_VIEWS", layout::MAX_VIEWS)
+            .constant("ABSENT", layout::ABSENT)
+            .constant("REFITTED_MESHLET_WORDS", layout::REFITTED_MESHLET_WORDS)
+            .constant("REFITTED", Draw::REFITTED)
+            .constant("AT_REST", Mvp::AT_REST)
+            .constant("ON_HOST", Mvp::ON_HOST);
     }
 
     fn tuning_constants(&mut self) {
@@ -145,6 +170,7 @@ impl Source {
             .constant("MAX_GROUP_ITEMS", tuning::MAX_GROUP_ITEMS)
             .constant("SELECT_GROUP_ITEMS", tuning::SELECT_GROUP_ITEMS)
             .constant("MAX_TESTED_TILES", tuning::MAX_TESTED_TILES)
+            .constant("RESOLVE_WIDTH", tuning::RESOLVE_WIDTH)
             .constant("SMALL_TILES", tuning::SMALL_TILES);
     }
 
@@ -161,6 +187,8 @@ impl Source {
     pub fn declare<T: Shared>(&mut self) -> &mut Self {
         let fields: String = T::FIELDS.iter().map(|(name, rust, _)| format!(" {name}: {},", wgsl_type(rust))).collect();
         _ = writeln!(self.text, "struct {} {{{fields} }}", T::NAME);
+        #[cfg(test)]
+        self.layouts.push((T::NAME, size_of::<T>(), T::FIELDS.iter().map(|field| field.2).collect()));
         self
     }
 
@@ -190,61 +218,21 @@ impl Source {
     }
 }
 
+/// The name of a variant such as `ClipQueue`, as that of a constant such as `CLIP_QUEUE`.
+pub(crate) fn in_capitals(variant: impl std::fmt::Debug) -> String {
+    let name = format!("{variant:?}");
+    let gap = |i: usize, letter: char| (i > 0 && letter.is_uppercase()).then_some('_');
+    name.char_indices().flat_map(|(i, letter)| gap(i, letter).into_iter().chain(letter.to_uppercase())).collect()
+}
+
 /// Short arrays of scalars become vectors.
 fn wgsl_type(rust: &str) -> String {
     let array = rust.strip_prefix('[').and_then(|inner| inner.strip_suffix(']')?.rsplit_once(';'));
-    match (rust, array) {
-        (_, Some((element, length))) if element.starts_with('[') => format!("array<{},{length}>", wgsl_type(element)),
-        (_, Some((element, length))) => format!("vec{}<{element}>", length.trim()),
+    match (rust, array.map(|(element, length)| (element, length.trim()))) {
+        (_, Some((element @ ("f32" | "i32" | "u32"), length @ ("2" | "3" | "4")))) => format!("vec{length}<{element}>"),
+        (_, Some((element, length))) => format!("array<{}, {length}>", wgsl_type(element)),
         ("PixelRect", _) => "vec4<i32>".into(),
         ("Atomic", _) => "atomic<u32>".into(),
         _ => rust.into(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use wgpu::naga::{Module, TypeInner, front::wgsl};
-
-    use super::*;
-
-    fn assert_same_layout<T: Shared>(module: &Module) {
-        let (_, declared) = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(T::NAME)).unwrap();
-        let TypeInner::Struct { members, span } = &declared.inner else { panic!("{} is no struct", T::NAME) };
-        assert_eq!(*span as usize, size_of::<T>(), "{}", T::NAME);
-        let offsets: Vec<usize> = members.iter().map(|member| member.offset as usize).collect();
-        assert_eq!(offsets, T::FIELDS.iter().map(|field| field.2).collect::<Vec<_>>(), "{}", T::NAME);
-    }
-
-    #[test]
-    fn shared_structs_have_one_layout() {
-        let module = wgsl::parse_str(&Source::new().finish("begin")).unwrap();
-        assert_same_layout::<Viewport>(&module);
-        assert_same_layout::<Transform>(&module);
-        assert_same_layout::<Triangle>(&module);
-        assert_same_layout::<Splat>(&module);
-        assert_same_layout::<Cluster>(&module);
-        assert_same_layout::<TileList>(&module);
-        assert_same_layout::<Job>(&module);
-        assert_same_layout::<Status>(&module);
-        assert_same_layout::<Tally>(&module);
-        assert_same_layout::<Draw>(&module);
-        assert_same_layout::<Unclipped>(&module);
-        assert_same_layout::<Fence>(&module);
-        assert_same_layout::<Cutout>(&module);
-    }
-
-    #[test]
-    fn so_do_those_of_shading() {
-        use crate::gpu::{shade, surfaces};
-
-        let mut source = Source::new();
-        shade::declare(&mut source);
-        let module = wgsl::parse_str(&source.finish("shade")).unwrap();
-        assert_same_layout::<shade::Settings>(&module);
-        assert_same_layout::<surfaces::MeshRecord>(&module);
-        assert_same_layout::<surfaces::PaintRecord>(&module);
-        assert_same_layout::<crate::resolve::shade::lighting::Lamp>(&module);
-        assert_same_layout::<crate::resolve::shade::surface::Instance>(&module);
     }
 }

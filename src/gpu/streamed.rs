@@ -1,70 +1,70 @@
 //! Drawing points that stay on the host.
 //!
-//! The bus is the limit, so as little as possible crosses it. All threads project points, hold them against the floors
+//! The bus is the limit, so as little as possible crosses it. All threads project points, compare them with the hi-Z
 //! that the GPU last reported, and write the few that can still win straight into mapped memory. Meanwhile the GPU
 //! copies and draws the wave before.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Instant;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 use rayon::prelude::*;
 use wgpu::WriteOnly;
 
 use super::device::Mapping;
-use super::kernel::{KernelId, Kind, Stage};
-use super::layout::{Job, Status};
+use super::kernels::SPLATS;
+use super::layout::{Job, Store, tile_offset};
 use super::tuning::{GROUP, STAGING_BYTES};
-use super::workspace::{Dispatch, NO_OBJECTS, Store, Workspace};
+use super::workspace::{Dispatch, Workspace};
 use crate::base::profile::Profile;
+use crate::base::simd::simd_level;
 use crate::error::Result;
+use crate::prepare::Layer;
 use crate::prepare::cluster::CLUSTER_POINTS;
-use crate::raster::binning::{Floors, TileList, Work, sift_points};
+use crate::raster::binning::{HiZ, TileList, Work, sift_points};
 use crate::raster::setup::{Splat, Viewport};
 
 /// A thread takes this many clusters at a time, as long as it has room for all their points.
 const TURN_CLUSTERS: usize = 4;
 const TURN_BYTES: usize = TURN_CLUSTERS * CLUSTER_POINTS * size_of::<Splat>();
 
-impl Workspace {
-    /// Adds `work` to the keys of the points.
-    pub fn draw_streamed(&mut self, job: &Job, work: &[Work], profile: &mut Profile) -> Result<()> {
-        let (gpu, tiles) = (self.gpu.clone(), job.viewport.tiles());
-        let wave_bytes =
-            STAGING_BYTES.min(gpu.buffer_limit).min((work.len().div_ceil(TURN_CLUSTERS) * TURN_BYTES) as u64);
-        let table_bytes = size_of::<Status>() + tiles.area() * size_of::<TileList>();
-        self.reserve(Store::Queue, wave_bytes);
-        self.reserve(Store::Readback, table_bytes as u64);
+/// Adds `work` to the keys of one view's points. This recording does wait, but only for the hi-Z of the wave before.
+pub(super) fn draw_streamed(workspace: &mut Workspace, job: &Job, work: &[Work], profile: &mut Profile) -> Result<()> {
+    let (gpu, tiles) = (workspace.gpu.clone(), job.viewport.tiles());
+    let wave_bytes = STAGING_BYTES.min(gpu.buffer_limit).min((work.len().div_ceil(TURN_CLUSTERS) * TURN_BYTES) as u64);
+    let (table_start, table_bytes) =
+        (tile_offset(job.first_tile as usize) as usize, tiles.area() * size_of::<TileList>());
+    workspace.reserve(Store::Queue, wave_bytes);
+    workspace.reserve(Store::HiZReadback, table_bytes as u64);
+    let readback = workspace.buffer(Store::HiZReadback).clone();
 
-        let (next, mut floors) = (AtomicUsize::new(0), vec![0; tiles.area()]);
-        let mut table: Option<Mapping> = None;
-        while next.load(Ordering::Relaxed) < work.len() {
-            let started = Instant::now();
-            let sieve =
-                Sieve { viewport: &job.viewport, work, next: &next, floors: Floors::new(&floors, tiles.width()) };
-            let count = self.fill_in_parts(Store::Queue, wave_bytes, |staging| sieve.fill(staging))?
-                / size_of::<Splat>() as u64;
-            profile.add_time("host sift", started.elapsed());
-            profile.direct += count;
+    let (next, mut hi_z) = (AtomicUsize::new(0), vec![0; tiles.area()]);
+    let has_more = || next.load(Ordering::Relaxed) < work.len();
+    let mut table: Option<Mapping> = None;
+    while has_more() {
+        let sieve = Sieve { viewport: &job.viewport, work, next: &next, hi_z: HiZ::new(&hi_z, tiles.width()) };
+        let sift = || workspace.fill_in_parts(Store::Queue, wave_bytes, |staging| sieve.fill(staging));
+        let count = profile.time("host sift", sift)? as usize / size_of::<Splat>();
+        profile.direct += count as u64;
 
-            let started = Instant::now();
-            if let Some(table) = table.take() {
-                gpu.read(table, |bytes| read_floors(bytes, &mut floors))?;
-            }
-            self.write_job(&Job { end_item: count as u32, ..*job }, NO_OBJECTS)?;
-            let run = |stage, groups| Dispatch { kernel: KernelId(stage, Kind::Points), page: None, groups };
-            self.run(&[run(Stage::Splats, [(count as u32).div_ceil(GROUP), 1]), Dispatch::floors(Kind::Points, tiles)]);
-            self.fetch(Store::Bins, table_bytes);
-            table = Some(self.submit()?);
-            profile.add_time("host wait", started.elapsed());
+        if let Some(table) = table.take() {
+            profile.time("host wait", || gpu.read(table, |bytes| read_hi_z(bytes, &mut hi_z)))?;
         }
-        table.map_or(Ok(()), |table| gpu.read(table, |_| ()))
+        workspace.write_jobs(&[Job { end_item: count as u32, ..*job }], &[])?;
+        workspace.run(&[Dispatch { kernel: &SPLATS, page: None, groups: [count.div_ceil(GROUP as usize), 1, 1] }]);
+        if has_more() {
+            workspace.run(&[Dispatch::hi_z(Layer::Points, tiles, 1)]);
+            workspace.copy(Store::Bins, table_start..table_start + table_bytes, &readback, 0);
+            table = Some(gpu.map(&readback, table_bytes as u64, workspace.commands.submit(&gpu)?));
+        } else {
+            workspace.commands.submit_throttled(&gpu)?;
+        }
     }
+    Ok(())
 }
 
-fn read_floors(table: &[u8], floors: &mut [u32]) {
-    for (floor, list) in floors.iter_mut().zip(table[size_of::<Status>()..].chunks_exact(size_of::<TileList>())) {
-        *floor = bytemuck::pod_read_unaligned::<TileList>(list).floor;
+fn read_hi_z(table: &[u8], hi_z: &mut [u32]) {
+    for (reached, list) in hi_z.iter_mut().zip(table.chunks_exact(size_of::<TileList>())) {
+        *reached = bytemuck::pod_read_unaligned::<TileList>(list).hi_z;
     }
 }
 
@@ -73,7 +73,7 @@ struct Sieve<'a> {
     work: &'a [Work<'a>],
     /// The first cluster that no thread has taken.
     next: &'a AtomicUsize,
-    floors: Floors<'a>,
+    hi_z: HiZ<'a>,
 }
 
 impl Sieve<'_> {
@@ -87,13 +87,13 @@ impl Sieve<'_> {
     }
 
     fn fill_part(&self, mut room: WriteOnly<[u8]>) -> usize {
-        let (size, level, mut kept) = (room.len(), Level::new(), Vec::new());
+        let (size, level, mut kept) = (room.len(), simd_level(), Vec::new());
         while room.len() >= TURN_BYTES {
             let Some(rest) = self.work.get(self.next.fetch_add(TURN_CLUSTERS, Ordering::Relaxed)..) else { break };
             kept.clear();
-            for work in rest.iter().take(TURN_CLUSTERS).filter(|work| !self.floors.hide(work.tiles, work.best_rank)) {
+            for work in rest.iter().take(TURN_CLUSTERS).filter(|work| !self.hi_z.hide(work.tiles, work.best_rank)) {
                 let keep = |splats: &[Splat]| kept.extend_from_slice(splats);
-                dispatch!(level, _simd => sift_points(self.viewport, work, Some(self.floors), keep));
+                dispatch!(level, _simd => sift_points(self.viewport, work, Some(self.hi_z), keep));
             }
             // Mapped memory may bypass the cache, and wants long writes in order.
             if let Some(mut place) = room.split_off(..size_of_val(kept.as_slice())) {

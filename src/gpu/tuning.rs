@@ -34,7 +34,7 @@ pub const SELECT_GROUP_ITEMS: u32 = 4;
 pub const OCCLUSION_TRIANGLES: u64 = 8 << 20;
 /// Where the slabs end, as shares of the scene's depth. What is visible is mostly near the front.
 pub const SLAB_ENDS: [f32; 2] = [0.25, 0.5];
-/// A cluster that touches more tiles than this is drawn without a look at their floors.
+/// A cluster that touches more tiles than this is drawn without a look at their hi-Z.
 pub const MAX_TESTED_TILES: i32 = 1024;
 
 /// Primitives with more tiles than this in their box get bigger teams in the bin stage.
@@ -54,9 +54,11 @@ pub const STAGING_IN_FLIGHT: usize = 3;
 /// The CPU binner sends its primitives in waves of about this size, and bins the next while one is drawn.
 pub const HOST_WAVE_BYTES: usize = 24 << 20;
 
-/// Views share a submit until there are this many, or their keys take this many bytes.
-pub const BATCH_VIEWS: usize = 32;
+/// Views share a batch until their keys take this many bytes.
 pub const BATCH_BYTES: usize = 32 << 20;
+
+/// The width of the resolve stage's workgroups, whose rows then write whole cache lines.
+pub const RESOLVE_WIDTH: u32 = 32;
 
 /// A wait spins for this long before it blocks. In `study sync` a blocking wait ends late by half a
 /// small frame or more, and spinning through a long one takes a core for no gain.

@@ -6,10 +6,15 @@ use crate::raster::setup::{PixelRect, TILE, Triangle};
 /// The keys of this many tiles take 64 MiB.
 const MAX_TILES: u64 = 1 << 15;
 
+/// The most tiles that are drawn at once, in all views together.
+pub(super) fn most_tiles(buffer_limit: u64) -> usize {
+    MAX_TILES.min(buffer_limit / (4 * CLUSTER_LIST)) as usize
+}
+
 /// The windows of `frame`. In each, the primitives of any one cluster fit the queue and the lists, so that splitting
 /// the work always ends.
-pub(super) fn windows(frame: PixelRect, buffer_limit: u64) -> Vec<PixelRect> {
-    let most_tiles = MAX_TILES.min(buffer_limit / (4 * CLUSTER_LIST));
+pub(crate) fn windows(frame: PixelRect, buffer_limit: u64) -> Vec<PixelRect> {
+    let most_tiles = most_tiles(buffer_limit) as u64;
     // The CPU binner sends a triangle once for each row of tiles that it touches.
     let most_rows = buffer_limit / (CLUSTER_LIST * size_of::<Triangle>() as u64);
     let columns = most_tiles.min(frame.tiles_in(frame).width() as u64);

@@ -1,127 +1,193 @@
-//! The buffers that a frame is drawn in. They grow on demand and are kept, so that later frames allocate nothing.
+//! The buffers that frames are drawn in. They grow on demand and are kept, so that later frames allocate nothing.
 
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use wgpu::{BufferUsages, WriteOnly};
 
 use super::commands::Commands;
 use super::device::{Gpu, Mapping};
-use super::kernel::{KernelId, Kind, Stage};
-use super::layout::{Binding, Job, TRANSFORMS_OFFSET};
+use super::kernels::{Kernel, LayerKernels};
+use super::layout::{Job, MAX_VIEWS, Store, keys_per_view, tile_offset};
+use super::pipeline::{Access, bindings};
 use super::timer::Timer;
-use crate::error::{Error, Result};
-use crate::raster::setup::{PixelRect, TILE, Transform};
+use super::tuning::STAGING_BYTES;
+use crate::base::pool::Reusable;
+use crate::error::Result;
+use crate::prepare::Layer;
+use crate::raster::binning::Bands;
+use crate::raster::setup::{Cutout, Mvp, PixelRect, Splat, TILE, Triangle};
 
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Store {
-    /// The job, and the transforms after it.
-    Job,
-    Bins,
-    Queue,
-    ClipQueue,
-    Entries,
-    SurfaceKeys,
-    PointKeys,
-    Tally,
-    Masks,
-    /// The settings, the lights and the instances of a picture.
-    Look,
-    Picture,
-    /// Where everything that the host reads is copied to.
-    Readback,
-}
+const JOBS_BYTES: u64 = (MAX_VIEWS * size_of::<Job>()) as u64;
 
-impl Store {
-    const ALL: [Self; 12] = [
-        Self::Job,
-        Self::Bins,
-        Self::Queue,
-        Self::ClipQueue,
-        Self::Entries,
-        Self::SurfaceKeys,
-        Self::PointKeys,
-        Self::Tally,
-        Self::Masks,
-        Self::Look,
-        Self::Picture,
-        Self::Readback,
-    ];
-
-    pub fn keys(kind: Kind) -> Self {
-        if kind == Kind::Points { Self::PointKeys } else { Self::SurfaceKeys }
-    }
-
-    fn allocate(self, gpu: &Gpu, bytes: u64) -> wgpu::Buffer {
-        let usage = match self {
-            Self::Readback => BufferUsages::MAP_READ,
-            Self::Job => BufferUsages::UNIFORM | BufferUsages::STORAGE,
-            _ => BufferUsages::STORAGE | BufferUsages::COPY_SRC,
-        };
-        gpu.buffer(&format!("{self:?}"), bytes.next_multiple_of(256), usage | BufferUsages::COPY_DST)
-    }
-}
-
-/// For a job whose shaders read no record per object.
-pub(super) const NO_OBJECTS: &[Transform] = &[];
-
-/// One run of a kernel.
-pub(super) struct Dispatch<'a> {
-    pub kernel: KernelId,
+/// One run of a kernel. The third number of groups is that of the views.
+pub(crate) struct Dispatch<'a> {
+    pub kernel: &'static Kernel,
     pub page: Option<&'a wgpu::BindGroup>,
-    pub groups: [u32; 2],
+    pub groups: [usize; 3],
 }
 
 impl Dispatch<'_> {
-    pub fn floors(kind: Kind, tiles: PixelRect) -> Self {
-        let groups = [tiles.width().div_ceil(TILE as usize) as u32, tiles.height() as u32];
-        Self { kernel: KernelId(Stage::Floors, kind), page: None, groups }
+    pub(super) fn hi_z(layer: Layer, tiles: PixelRect, views: usize) -> Self {
+        let groups = [tiles.width().div_ceil(TILE as usize), tiles.height(), views];
+        Self { kernel: &LayerKernels::of(layer).hi_z, page: None, groups }
     }
 }
 
-pub(super) struct Workspace {
+/// The CPU binner's memory for each kind of primitive.
+#[derive(Default)]
+pub(super) struct HostBands {
+    pub triangles: Bands<Triangle>,
+    pub cutouts: Bands<Cutout>,
+    pub splats: Bands<Splat>,
+}
+
+pub(crate) struct Workspace {
     pub gpu: Arc<Gpu>,
     pub commands: Commands,
+    pub(super) bands: HostBands,
+    /// Present while a frame is profiled.
+    pub(super) timer: Option<Timer>,
     buffers: [wgpu::Buffer; Store::ALL.len()],
-    bound: HashMap<(KernelId, u32), (wgpu::ComputePipeline, wgpu::BindGroup)>,
+    bound: HashMap<(&'static str, u32), (wgpu::ComputePipeline, wgpu::BindGroup)>,
     /// How much of the readback buffer the recorded copies fill.
     fetched_bytes: u64,
-    /// Present while a frame is profiled.
-    pub timer: Option<Timer>,
+    /// From the start of a recording until it has finished. If it never does, the buffers may be invalid or mapped.
+    is_busy: bool,
+}
+
+impl Reusable for Workspace {
+    fn is_reusable(&self) -> bool {
+        !self.is_busy
+    }
 }
 
 impl Workspace {
     pub fn new(gpu: &Arc<Gpu>) -> Self {
-        let buffers = Store::ALL.map(|store| store.allocate(gpu, 2 * TRANSFORMS_OFFSET));
         Self {
             gpu: gpu.clone(),
             commands: Commands::new(gpu),
-            buffers,
+            bands: HostBands::default(),
+            timer: None,
+            buffers: Store::ALL.map(|store| allocate(gpu, store, if store == Store::Jobs { JOBS_BYTES } else { 256 })),
             bound: HashMap::new(),
             fetched_bytes: 0,
-            timer: None,
+            is_busy: false,
         }
     }
 
-    pub fn size(&self, store: Store) -> u64 {
-        self.buffers[store as usize].size()
+    /// Lets `record` add commands that [fetch](Self::fetch) at most `bytes`, and submits them.
+    pub fn submit<T>(&mut self, bytes: usize, record: impl FnOnce(&mut Self) -> Result<T>) -> Result<(Mapping, T)> {
+        let gpu = self.gpu.clone();
+        self.is_busy = true;
+        gpu.guarded(|| {
+            self.reserve(Store::Readback, bytes as u64);
+            self.fetched_bytes = 0;
+            let recorded = record(self)?;
+            // A mapping is how the end is waited for, so there is always something to map.
+            if self.fetched_bytes == 0 {
+                self.fetch(Store::Tally, 0..8);
+            }
+            let submission = self.commands.submit(&gpu)?;
+            Ok((gpu.map(self.buffer(Store::Readback), self.fetched_bytes, submission), recorded))
+        })
+    }
+
+    /// Waits for what was submitted, and lets `read` see what it fetched.
+    pub fn finish<T>(&mut self, mapping: Mapping, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        self.gpu.read(mapping, read).inspect(|_| self.is_busy = false)
+    }
+
+    /// Submits what `record` adds, waits, and lets `read` see the first `bytes` of a buffer.
+    pub fn read_after<T>(
+        &mut self,
+        record: impl FnOnce(&mut Self) -> Result<()>,
+        (store, bytes): (Store, usize),
+        read: impl FnOnce(&[u8]) -> T,
+    ) -> Result<T> {
+        let (mapping, fetched) = self.submit(bytes, |workspace| {
+            record(workspace)?;
+            Ok(workspace.fetch(store, 0..bytes))
+        })?;
+        self.finish(mapping, |bytes| read(&bytes[fetched]))
+    }
+
+    /// Fills `bytes` from the start of a buffer that is not the workspace's own.
+    pub fn download(&mut self, buffer: &wgpu::Buffer, bytes: &mut [u8]) -> Result<()> {
+        for (number, part) in bytes.chunks_mut(STAGING_BYTES as usize).enumerate() {
+            let (mapping, ()) = self.submit(part.len(), |workspace| {
+                let (readback, start) = (&workspace.buffers[Store::Readback as usize], number as u64 * STAGING_BYTES);
+                workspace.fetched_bytes = part.len() as u64;
+                Ok(workspace.commands.encoder(&workspace.gpu).copy_buffer_to_buffer(
+                    buffer,
+                    start,
+                    readback,
+                    0,
+                    part.len() as u64,
+                ))
+            })?;
+            self.finish(mapping, |fetched| part.copy_from_slice(fetched))?;
+        }
+        Ok(())
+    }
+
+    /// Copies a part of a buffer to the readback buffer, and returns where it will be there.
+    pub fn fetch(&mut self, store: Store, bytes: Range<usize>) -> Range<usize> {
+        let (start, readback) = (self.fetched_bytes, self.buffer(Store::Readback).clone());
+        self.copy(store, bytes.clone(), &readback, start);
+        self.fetched_bytes += bytes.len() as u64;
+        start as usize..self.fetched_bytes as usize
+    }
+
+    pub fn copy(&mut self, store: Store, bytes: Range<usize>, to: &wgpu::Buffer, offset: u64) {
+        let (from, encoder) = (&self.buffers[store as usize], self.commands.encoder(&self.gpu));
+        encoder.copy_buffer_to_buffer(from, bytes.start as u64, to, offset, bytes.len() as u64);
+    }
+
+    pub(super) fn buffer(&self, store: Store) -> &wgpu::Buffer {
+        &self.buffers[store as usize]
+    }
+
+    pub(super) fn size(&self, store: Store) -> u64 {
+        self.buffer(store).size()
     }
 
     /// Makes a buffer at least this big. If it has to grow, what it held is gone.
     pub fn reserve(&mut self, store: Store, bytes: u64) {
         if self.size(store) < bytes {
-            self.buffers[store as usize] = store.allocate(&self.gpu, bytes);
+            // Needs creep up as a camera moves, and must not allocate in every frame.
+            let with_room = (self.size(store) + self.size(store) / 4).min(self.gpu.buffer_limit);
+            self.buffers[store as usize] = allocate(&self.gpu, store, bytes.max(with_room));
             self.bound.clear();
         }
+    }
+
+    /// Makes room for the keys and the tiles of a layer in each of `views`.
+    pub(super) fn reserve_window(&mut self, layer: Layer, window: PixelRect, views: usize) {
+        self.reserve(Store::keys(layer), (8 * keys_per_view(window) * views) as u64);
+        self.reserve(Store::Bins, tile_offset(window.tiles_in(window).area() * views));
     }
 
     pub fn write<'a>(&mut self, store: Store, offset: u64, pieces: impl IntoIterator<Item = &'a [u8]>) -> Result<()> {
         self.commands.write(&self.gpu, &self.buffers[store as usize], offset, pieces)
     }
 
+    /// Makes `pieces` the contents of a buffer, unless they are beyond the device's limit.
+    pub(super) fn replace(&mut self, store: Store, what: &str, pieces: &[&[u8]]) -> Result<()> {
+        self.reserve(store, self.gpu.within_limit(what, pieces)?);
+        self.write(store, 0, pieces.iter().copied())
+    }
+
+    /// Writes a job for each view, and then the model-view-projections of each.
+    pub(super) fn write_jobs(&mut self, jobs: &[Job], mvps: &[&[Mvp]]) -> Result<()> {
+        let mvps = mvps.iter().map(|mvps| bytemuck::cast_slice(mvps));
+        self.replace(Store::Jobs, "objects", &[bytemuck::cast_slice(jobs)].into_iter().chain(mvps).collect::<Vec<_>>())
+    }
+
     /// See [`Commands::fill_in_parts`].
-    pub fn fill_in_parts(
+    pub(super) fn fill_in_parts(
         &mut self,
         store: Store,
         room: u64,
@@ -130,90 +196,57 @@ impl Workspace {
         self.commands.fill_in_parts(&self.gpu, &self.buffers[store as usize], 0, room, fill)
     }
 
-    /// Writes a job, and a record for each of its objects.
-    pub fn write_job<T: bytemuck::Pod>(&mut self, job: &Job, objects: &[T]) -> Result<()> {
-        let (bytes, limit) = (TRANSFORMS_OFFSET + size_of_val(objects) as u64, self.gpu.buffer_limit);
-        if bytes > limit {
-            let (count, most) = (objects.len(), (limit - TRANSFORMS_OFFSET) / size_of::<T>() as u64);
-            return Err(Error::Limit(format!("the scene has {count} objects, and this GPU's limit is {most}")));
-        }
-        self.reserve(Store::Job, bytes);
-        let gap = [0; TRANSFORMS_OFFSET as usize - size_of::<Job>()];
-        self.write(Store::Job, 0, [bytemuck::bytes_of(job), &gap, bytemuck::cast_slice(objects)])
-    }
-
-    pub fn clear(&mut self, store: Store) {
-        self.commands.encoder(&self.gpu).clear_buffer(&self.buffers[store as usize], 0, None);
+    pub(super) fn clear(&mut self, store: Store, bytes: usize) {
+        self.commands.encoder(&self.gpu).clear_buffer(&self.buffers[store as usize], 0, Some(bytes as u64));
     }
 
     pub fn run(&mut self, dispatches: &[Dispatch]) {
         for dispatch in dispatches {
-            if !self.bound.contains_key(&self.gpu.sized(dispatch.kernel)) {
-                self.bound.insert(self.gpu.sized(dispatch.kernel), self.bind(dispatch.kernel));
+            if !self.bound.contains_key(&self.gpu.variant(dispatch.kernel)) {
+                self.bound.insert(self.gpu.variant(dispatch.kernel), self.bind(dispatch.kernel));
             }
         }
-        // Timestamps are taken at the ends of a pass, so each timed dispatch gets its own.
+        // Timestamps are taken at the ends of a compute pass, so each timed dispatch gets its own.
         for together in dispatches.chunks(if self.timer.is_some() { 1 } else { usize::MAX }) {
-            let timestamp_writes = self.timer.as_mut().and_then(|timer| timer.next(together[0].kernel.name()));
+            let timestamp_writes = self.timer.as_mut().and_then(|timer| timer.next(together[0].kernel.file));
             let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
             let mut pass = self.commands.encoder(&self.gpu).begin_compute_pass(&descriptor);
             for dispatch in together {
-                let (pipeline, bind_group) = &self.bound[&self.gpu.sized(dispatch.kernel)];
+                let (pipeline, bind_group) = &self.bound[&self.gpu.variant(dispatch.kernel)];
                 pass.set_pipeline(pipeline);
                 pass.set_bind_group(0, bind_group, &[]);
                 if let Some(page) = dispatch.page {
                     pass.set_bind_group(1, page, &[]);
                 }
-                pass.dispatch_workgroups(dispatch.groups[0], dispatch.groups[1], 1);
+                let [x, y, z] = dispatch.groups.map(|count| count as u32);
+                pass.dispatch_workgroups(x, y, z);
             }
         }
     }
 
-    fn bind(&self, id: KernelId) -> (wgpu::ComputePipeline, wgpu::BindGroup) {
-        let entry = |(binding, _)| {
-            let (store, offset, size) = match binding {
-                Binding::Job => (Store::Job, 0, wgpu::BufferSize::new(size_of::<Job>() as u64)),
-                Binding::Transforms => (Store::Job, TRANSFORMS_OFFSET, None),
-                Binding::Bins => (Store::Bins, 0, None),
-                Binding::Queue => (Store::Queue, 0, None),
-                Binding::ClipQueue => (Store::ClipQueue, 0, None),
-                Binding::Entries => (Store::Entries, 0, None),
-                Binding::Keys => (Store::keys(id.1), 0, None),
-                Binding::Surface => (Store::SurfaceKeys, 0, None),
-                Binding::Tally => (Store::Tally, 0, None),
-                Binding::Masks => (Store::Masks, 0, None),
-                Binding::Look => (Store::Look, 0, None),
-                Binding::Picture => (Store::Picture, 0, None),
-            };
-            let resource = wgpu::BufferBinding { buffer: &self.buffers[store as usize], offset, size };
-            wgpu::BindGroupEntry { binding: binding as u32, resource: wgpu::BindingResource::Buffer(resource) }
+    fn bind(&self, kernel: &'static Kernel) -> (wgpu::ComputePipeline, wgpu::BindGroup) {
+        let entry = |(binding, store, access)| {
+            let size = wgpu::BufferSize::new(JOBS_BYTES).filter(|_| access == Access::Uniform);
+            let resource = wgpu::BufferBinding { buffer: self.buffer(store), offset: 0, size };
+            wgpu::BindGroupEntry { binding, resource: wgpu::BindingResource::Buffer(resource) }
         };
-        let kernel = self.gpu.kernel(id);
-        let entries: Vec<_> = id.bindings().into_iter().map(entry).collect();
-        let descriptor = wgpu::BindGroupDescriptor { label: None, layout: &kernel.layout, entries: &entries };
-        (kernel.pipeline, self.gpu.device.create_bind_group(&descriptor))
+        let pipeline = self.gpu.pipeline(kernel);
+        let entries: Vec<_> = bindings(kernel).map(entry).collect();
+        let descriptor = wgpu::BindGroupDescriptor { label: None, layout: &pipeline.layout, entries: &entries };
+        (pipeline.compiled, self.gpu.device.create_bind_group(&descriptor))
     }
+}
 
-    /// Copies the start of a buffer to the readback buffer, which has room, and returns where it will be there.
-    pub fn fetch(&mut self, store: Store, bytes: usize) -> Range<usize> {
-        let (from, to) = (&self.buffers[store as usize], &self.buffers[Store::Readback as usize]);
-        let start = self.fetched_bytes;
-        self.commands.encoder(&self.gpu).copy_buffer_to_buffer(from, 0, to, start, bytes as u64);
-        self.fetched_bytes += bytes as u64;
-        start as usize..self.fetched_bytes as usize
-    }
+fn allocate(gpu: &Gpu, store: Store, bytes: u64) -> wgpu::Buffer {
+    let usage = match store {
+        Store::Readback | Store::HiZReadback => BufferUsages::MAP_READ,
+        Store::Jobs => BufferUsages::UNIFORM | BufferUsages::STORAGE,
+        _ => BufferUsages::STORAGE | BufferUsages::COPY_SRC,
+    };
+    gpu.buffer(&format!("{store:?}"), bytes.next_multiple_of(256), usage | BufferUsages::COPY_DST)
+}
 
-    /// Submits what has been recorded. The mapping gives what was fetched.
-    pub fn submit(&mut self) -> Result<Mapping> {
-        let submission = self.commands.submit(&self.gpu)?;
-        Ok(self.gpu.map(&self.buffers[Store::Readback as usize], std::mem::take(&mut self.fetched_bytes), submission))
-    }
-
-    /// Submits, waits, and lets `read` see the start of a buffer.
-    pub fn read<T>(&mut self, store: Store, bytes: usize, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
-        self.reserve(Store::Readback, bytes as u64);
-        self.fetch(store, bytes);
-        let mapping = self.submit()?;
-        self.gpu.read(mapping, read)
-    }
+/// A copy of fetched keys, or of other words of 64 bits.
+pub(crate) fn copy_words(bytes: &[u8]) -> Vec<u64> {
+    bytes.as_chunks().0.par_iter().with_min_len(1 << 16).map(|&word| u64::from_le_bytes(word)).collect()
 }

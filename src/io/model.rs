@@ -39,7 +39,7 @@ impl Model {
         let mut skipped = Skipped::default();
         for geometry in &self.geometries {
             match geometry {
-                Geometry::Mesh(mesh) => skipped.triangles += mesh.0.skipped,
+                Geometry::Mesh(mesh) => skipped.triangles += mesh.0.vertices.skipped,
                 Geometry::Cloud(cloud) => skipped.points += cloud.0.extent().skipped,
             }
         }

@@ -1,38 +1,100 @@
-//! A GPU that has been opened and checked, and the list of those there are.
+//! A GPU that has been opened and checked, and the choice among those there are.
 
 use std::sync::Arc;
 
-use super::pool::Pool;
-use super::self_check;
+use super::self_check::{self, Check, Verdicts};
 use crate::base::options::GpuOptions;
+use crate::base::pool::{Pool, Pooled};
 use crate::error::{Error, Result};
-use crate::gpu::{self, DeviceInfo, Gpu};
+use crate::gpu::{self, DeviceInfo, Gpu, Workspace};
 
 pub(super) struct Device {
     pub gpu: Arc<Gpu>,
-    pub gives_same_bits: bool,
-    pub canvases: Pool<gpu::Canvas>,
+    pub verdicts: Verdicts,
+    workspaces: Pool<Workspace>,
 }
 
 impl Device {
-    pub fn open(adapter: &wgpu::Adapter, options: &GpuOptions) -> Result<Self> {
+    /// Opens an adapter, and runs the `checks` until one fails.
+    pub fn open(adapter: &wgpu::Adapter, options: &GpuOptions, checks: &[Check]) -> Attempt<Arc<Self>> {
         let gpu = Arc::new(Gpu::open(adapter, options)?);
-        Ok(Self { gives_same_bits: self_check::gives_same_bits(&gpu)?, gpu, canvases: Pool::default() })
+        let device = Arc::new(Self { gpu, verdicts: Verdicts::default(), workspaces: Pool::default() });
+        let fault = checks.iter().find_map(|&check| self_check::fault(&device, check).transpose()).transpose()?;
+        Ok((device, fault))
     }
 
-    pub fn open_best(options: &GpuOptions) -> Result<Self> {
+    /// The first adapter that works, for a user who asked for a GPU. If none has the right arithmetic, it is the first
+    /// that opens.
+    pub fn open_best(options: &GpuOptions, warn: &(dyn Fn(String) + Sync)) -> Result<Arc<Self>> {
+        let adapters = chosen(gpu::adapters(), options.adapter.as_deref())?;
+        let (sound, failures) =
+            first_sound(adapters.iter().map(|adapter| Self::open(adapter, options, &[Check::Triangles])))?;
+        if let Some(device) = sound {
+            failures
+                .iter()
+                .for_each(|failure| warn(format!("{}; {} draws instead", cause(failure), device.gpu.info.name)));
+            return Ok(device);
+        }
+        if let Some((device, Some(fault))) = failures.iter().flatten().next() {
+            warn(format!("{fault}: {}", self_check::CONSEQUENCE));
+            return Ok(device.clone());
+        }
         let advice = "no adapter was found; install a Vulkan driver (on Debian, mesa-vulkan-drivers and libvulkan1) \
                       or use the cpu back end";
-        Self::open(gpu::adapters().first().ok_or_else(|| Error::Device(advice.into()))?, options)
+        Err(failures.into_iter().find_map(Result::err).unwrap_or_else(|| Error::Device(advice.into())))
     }
 
-    pub fn canvas(&self) -> gpu::Canvas {
-        self.canvases.take().unwrap_or_else(|| gpu::Canvas::new(&self.gpu))
+    /// The first hardware adapter that works, if there is one.
+    pub fn open_hardware(options: &GpuOptions, warn: &(dyn Fn(String) + Sync)) -> Option<Arc<Self>> {
+        let adapters = gpu::adapters().into_iter().filter(|adapter| !gpu::describe(adapter).software);
+        let (sound, failures) =
+            first_sound(adapters.map(|adapter| Self::open(&adapter, options, &[Check::Triangles]))).ok()?;
+        let instead = sound.as_ref().map_or("the CPU", |device| &device.gpu.info.name);
+        failures.iter().for_each(|failure| warn(format!("{}; {instead} draws instead", cause(failure))));
+        sound
     }
 
-    pub fn arithmetic_fault(&self) -> Option<String> {
-        (!self.gives_same_bits).then(|| format!("{} fails the arithmetic self-check", self.gpu.info.name))
+    pub fn workspace(&self) -> Pooled<Workspace> {
+        self.workspaces.take_or(|| Workspace::new(&self.gpu))
     }
+}
+
+/// What came of trying an adapter: an error, or a device and what is wrong with its arithmetic.
+type Attempt<D> = Result<(D, Option<String>)>;
+
+/// Makes attempts until one gives a device with no fault, and returns that and the attempts before it. An error that
+/// is not the device's own, such as that of an option, ends the search.
+fn first_sound<D>(attempts: impl Iterator<Item = Attempt<D>>) -> Result<(Option<D>, Vec<Attempt<D>>)> {
+    let mut failures = Vec::new();
+    for attempt in attempts {
+        match attempt {
+            Ok((device, None)) => return Ok((Some(device), failures)),
+            Ok(_) | Err(Error::Device(_)) => failures.push(attempt),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok((None, failures))
+}
+
+fn cause<D>(failure: &Attempt<D>) -> String {
+    failure.as_ref().map_or_else(Error::to_string, |(_, fault)| fault.clone().unwrap_or_default())
+}
+
+/// The adapters that a number or a part of a name stands for, or else all.
+fn chosen(adapters: Vec<wgpu::Adapter>, choice: Option<&str>) -> Result<Vec<wgpu::Adapter>> {
+    let Some(choice) = choice.filter(|_| !adapters.is_empty()) else { return Ok(adapters) };
+    let names: Vec<String> = adapters.iter().map(|adapter| adapter.get_info().name).collect();
+    // A number beyond the list may be a part of a name, such as 4090.
+    let number = choice.parse().ok().filter(|&number: &usize| number < names.len().max(10));
+    let is_chosen = |place: usize| match number {
+        Some(number) => place == number,
+        None => names[place].to_lowercase().contains(&choice.to_lowercase()),
+    };
+    if !(0..names.len()).any(is_chosen) {
+        let known: Vec<_> = names.iter().enumerate().map(|(place, name)| format!("{place}: {name}")).collect();
+        return Err(Error::Options(format!("there is no adapter `{choice}`; there are {}", known.join(", "))));
+    }
+    Ok(adapters.into_iter().enumerate().filter_map(|(place, adapter)| is_chosen(place).then_some(adapter)).collect())
 }
 
 /// An adapter, and what came of trying it.
@@ -43,7 +105,7 @@ pub struct DeviceReport {
     /// What it is, and its limits.
     #[cfg_attr(feature = "formats", serde(flatten))]
     pub info: DeviceInfo,
-    /// Whether it opened, and drew a test scene to the same bits as the CPU.
+    /// Whether it opened, and gave the same bits as the CPU with every kernel.
     pub self_check: bool,
     /// Why not, if it did not.
     pub fault: Option<String>,
@@ -51,13 +113,36 @@ pub struct DeviceReport {
     pub auto: bool,
 }
 
-/// Opens and checks every adapter that can run the shaders. [`Backend::Gpu`](crate::Backend::Gpu) takes the first.
+/// Opens and checks every adapter that can run the shaders, the best first. [`Backend::Gpu`](crate::Backend::Gpu) takes
+/// the first that works.
 pub fn devices() -> Vec<DeviceReport> {
-    let report = |(rank, adapter)| {
-        let opened = Device::open(adapter, &GpuOptions::default());
-        let fault = opened.map_or_else(|error| Some(error.to_string()), |device| device.arithmetic_fault());
-        let info = gpu::describe(adapter);
-        DeviceReport { auto: rank == 0 && !info.software && fault.is_none(), self_check: fault.is_none(), info, fault }
+    let mut is_one_taken = false;
+    let report = |adapter: &wgpu::Adapter| {
+        let opened = Device::open(adapter, &GpuOptions::default(), &Check::ALL);
+        let (info, fault) =
+            (gpu::describe(adapter), opened.map_or_else(|error| Some(error.to_string()), |opened| opened.1));
+        let auto = !info.software && fault.is_none() && !std::mem::replace(&mut is_one_taken, true);
+        DeviceReport { auto, self_check: fault.is_none(), info, fault }
     };
-    gpu::adapters().iter().enumerate().map(report).collect()
+    gpu::adapters().iter().map(report).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_next_adapter_is_tried_when_one_fails() {
+        let attempts = |number: u32| match number {
+            0 => Err(Error::Device("it does not open".into())),
+            1 => Ok((number, Some("it rounds wrongly".into()))),
+            2 => Ok((number, None)),
+            _ => panic!("an adapter was opened after one that works"),
+        };
+        let (sound, failures) = first_sound((0..4).map(attempts)).unwrap();
+        assert_eq!(sound, Some(2));
+        assert_eq!(failures.iter().map(cause).collect::<Vec<_>>(), ["GPU: it does not open", "it rounds wrongly"]);
+        assert_eq!(first_sound((0..2).map(attempts)).unwrap().0, None);
+        assert!(first_sound([Err(Error::Limit("too much".into())), attempts(2)].into_iter()).is_err());
+    }
 }

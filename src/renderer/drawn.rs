@@ -1,49 +1,130 @@
-//! A frame that has not been brought to the host yet.
+//! Frames that keep their keys, from which any image can be had later.
 
-use super::device::Device;
-use super::{Renderer, Uploaded};
-use crate::error::Result;
-use crate::resolve::Frame;
-use crate::resolve::shade::{Rgba, Shading, Style};
+use std::marker::PhantomData;
+use std::sync::Mutex;
+
+use super::Renderer;
+use super::driver::checks_for;
+use super::into_images::{Filler, Part};
+use super::receiver::{Arrival, Keys, Receiver, Request};
+use super::submission::{Submission, draw_in_windows, single_window};
+use super::uploaded::{OnGpu, Uploaded};
+use crate::base::pool::Pooled;
+use crate::base::profile::{Probe, Profile};
+use crate::base::sync::lock;
+use crate::cpu::Canvas;
+use crate::error::{Error, Result};
+use crate::prepare::PosedScene;
+use crate::raster::{DrawList, VisibilityBuffer};
+use crate::resolve::shade::Shading;
+use crate::resolve::{Frame, Images, PartialFrame};
+use crate::scene::View;
 use crate::scene::camera::Camera;
-use crate::{cpu, gpu};
 
-/// A finished frame that still lies where it was drawn.
+/// A finished frame that still lies where it was drawn. It borrows nothing, whatever its lifetime says.
 #[must_use]
 pub struct Drawn<'a> {
-    renderer: &'a Renderer,
-    uploaded: &'a Uploaded,
+    renderer: Renderer,
+    uploaded: Uploaded,
     camera: Camera,
-    holder: Holder<'a>,
+    place: Place,
+    lifetime: PhantomData<&'a ()>,
 }
 
-/// The canvas that has the frame. It goes back to its pool afterwards.
 #[expect(clippy::large_enum_variant, reason = "a frame must not allocate")]
-pub(super) enum Holder<'a> {
-    Cpu(cpu::Canvas),
-    Gpu(&'a Device, gpu::Canvas),
-    /// The GPU failed, and its buffers may be invalid.
-    Lost,
+enum Place {
+    Canvas(DrawList<'static>, Pooled<Canvas>),
+    Workspace(Submission<'static>),
+    /// A frame of several windows had to be read as it was drawn.
+    Assembled(DrawList<'static>, VisibilityBuffer),
 }
 
-impl<'a> Drawn<'a> {
-    pub(super) fn new(renderer: &'a Renderer, uploaded: &'a Uploaded, camera: &Camera, holder: Holder<'a>) -> Self {
-        Self { renderer, uploaded, camera: *camera, holder }
+impl Renderer {
+    /// Draws a frame and brings it to the host.
+    ///
+    /// # Errors
+    /// If the GPU fails.
+    pub fn render(&self, uploaded: &Uploaded, camera: &Camera) -> Result<Frame> {
+        self.one_frame(|receiver| self.drive(uploaded, &[View::new(*camera)], receiver))
     }
 
+    /// Draws a scene from many cameras, and hands `each` every frame with the index of its camera.
+    ///
+    /// This is much faster than a loop over [`render`](Self::render) when frames are small. Views share their trips
+    /// to the GPU, and `each` runs on all threads, in no fixed order, while the next views are drawn.
+    ///
+    /// # Errors
+    /// The first that drawing or `each` gives. No further batch of views is begun after it.
+    pub fn render_views<E: From<Error> + Send>(
+        &self,
+        uploaded: &Uploaded,
+        cameras: &[Camera],
+        each: impl Fn(usize, Frame) -> Result<(), E> + Sync,
+    ) -> Result<(), E> {
+        let views: Vec<View> = cameras.iter().copied().map(View::new).collect();
+        self.drive(uploaded, &views, &Framer::new(self, &each))
+    }
+
+    /// Draws a frame, waits until it is finished, and leaves it where it is.
+    ///
+    /// # Errors
+    /// If the GPU fails.
+    pub fn draw(&self, uploaded: &Uploaded, camera: &Camera) -> Result<Drawn<'static>> {
+        let place = self.draw_probing(uploaded, camera, self.probe, &mut Profile::default())?;
+        Ok(Drawn { renderer: self.clone(), uploaded: uploaded.clone(), camera: *camera, place, lifetime: PhantomData })
+    }
+
+    /// Draws a frame three times, to learn where its primitives and its time go.
+    ///
+    /// # Errors
+    /// If the GPU fails.
+    pub fn profile(&self, uploaded: &Uploaded, camera: &Camera) -> Result<Profile> {
+        let (mut timed, mut profile) = (Profile::default(), Profile::default());
+        // Buffers grow during a first frame, which would count some work twice.
+        self.draw_probing(uploaded, camera, Probe::Nothing, &mut Profile::default())?;
+        self.draw_probing(uploaded, camera, Probe::Time, &mut timed)?;
+        self.draw_probing(uploaded, camera, Probe::Count, &mut profile)?;
+        profile.stages = timed.stages;
+        profile.primitives = uploaded.scene().meshes.primitives + uploaded.scene().clouds.primitives;
+        profile.culled = profile.primitives.saturating_sub(profile.direct + profile.binned);
+        Ok(profile)
+    }
+
+    fn draw_probing(&self, uploaded: &Uploaded, camera: &Camera, probe: Probe, profile: &mut Profile) -> Result<Place> {
+        self.install(|| {
+            let posed = PosedScene::at_rest(uploaded.scene(), camera);
+            let on_gpu = self.try_gpu(uploaded, [], |on_gpu| {
+                let Some(window) = single_window(on_gpu, camera.size()) else {
+                    let keys = draw_in_windows(on_gpu, &posed, probe, profile)?;
+                    return Ok(Place::Assembled(DrawList::new(posed.clone()), keys));
+                };
+                let mut submission = Submission::new(on_gpu, 0, vec![posed.clone()], window, probe);
+                submission.draw(on_gpu, false, profile)?;
+                Ok(Place::Workspace(submission))
+            })?;
+            Ok(on_gpu.unwrap_or_else(|| {
+                let mut list = DrawList::new(posed);
+                let canvas = self.draw_on_cpu(uploaded, &mut list, profile);
+                Place::Canvas(list, canvas)
+            }))
+        })
+    }
+
+    /// The frame that `draw` hands to its receiver.
+    fn one_frame(&self, draw: impl FnOnce(&Framer<Error>) -> Result<()>) -> Result<Frame> {
+        let received = Mutex::new(None);
+        draw(&Framer::new(self, &|_, frame| Ok(*lock(&received) = Some(frame))))?;
+        Ok(lock(&received).take().expect("every view is received"))
+    }
+}
+
+impl Drawn<'_> {
     /// Brings the frame to the host.
     ///
     /// # Errors
     /// If the GPU fails.
-    pub fn read(mut self) -> Result<Frame> {
-        let (renderer, uploaded, camera) = (self.renderer, self.uploaded, self.camera);
-        renderer.install(|| {
-            let keys = match &self.holder {
-                Holder::Cpu(canvas) => Some(canvas.keys()),
-                _ => self.on_gpu(gpu::Canvas::keys)?,
-            };
-            keys.map_or_else(|| renderer.render(uploaded, &camera), |keys| Ok(uploaded.frame(&camera, keys)))
-        })
+    pub fn read(self) -> Result<Frame> {
+        self.renderer.clone().one_frame(|receiver| self.deliver(receiver))
     }
 
     /// The picture, as sRGB with straight alpha, and within one level of [`Frame::color`].
@@ -53,42 +134,61 @@ impl<'a> Drawn<'a> {
     ///
     /// # Errors
     /// If the GPU fails.
-    pub fn color(mut self, shading: &Shading) -> Result<Vec<[u8; 4]>> {
-        let is_all_surface = self.uploaded.catalog.clouds.is_empty() && shading.style != Style::TileLoad;
-        self.renderer.install(|| match self.shade_on_gpu(shading)? {
-            Some(surface) if is_all_surface => Ok(surface),
-            Some(surface) => Ok(self.read()?.finish(surface, shading)),
-            None => Ok(self.read()?.color(shading)),
+    pub fn color(self, shading: &Shading) -> Result<Vec<[u8; 4]>> {
+        let mut picture = vec![[0; 4]; self.camera.pixel_count()];
+        let images = Images::new().color(&mut picture).shading(shading);
+        let filler = Filler::new(self.uploaded.scene(), &[View::new(self.camera)], images, Part::Whole);
+        self.deliver(&filler)?;
+        Ok(picture)
+    }
+
+    fn deliver(self, receiver: &impl Receiver<'static, Error = Error>) -> Result<()> {
+        let Self { renderer, uploaded, camera, place, .. } = self;
+        let receive =
+            |list: &DrawList<'static>, keys: Keys| receiver.receive(0, Arrival { list, keys, resolved: None });
+        renderer.install(|| match place {
+            Place::Canvas(list, canvas) => receive(&list, Keys::InTiles(&canvas)),
+            Place::Assembled(list, keys) => receive(&list, Keys::Copied(keys)),
+            Place::Workspace(mut submission) => {
+                let from_gpu = |on_gpu: &OnGpu| {
+                    let pending = submission.submit(on_gpu, receiver.request())?;
+                    submission.deliver(on_gpu, pending, receiver)
+                };
+                let delivered = renderer.try_gpu(&uploaded, checks_for(&[], receiver.request()), from_gpu)?;
+                delivered.unwrap_or_else(|| renderer.drive(&uploaded, &[View::new(camera)], receiver))
+            }
         })
-    }
-
-    /// The meshes on the background, unless that is left to the CPU.
-    pub(super) fn shade_on_gpu(&mut self, shading: &Shading) -> Result<Option<Vec<Rgba>>> {
-        let (uploaded, camera) = (self.uploaded, self.camera);
-        let Some(surfaces) = uploaded.surfaces(&camera, shading) else { return Ok(None) };
-        self.on_gpu(|canvas| canvas.surface_color(&uploaded.catalog, surfaces, &camera, shading))
-    }
-
-    /// The result of `work`, if the frame is on a GPU and that does not fail.
-    fn on_gpu<T>(&mut self, work: impl FnOnce(&mut gpu::Canvas) -> Result<T>) -> Result<Option<T>> {
-        let Holder::Gpu(_, canvas) = &mut self.holder else { return Ok(None) };
-        let result = work(canvas).inspect_err(|_| self.holder = Holder::Lost);
-        self.renderer.or_fall_back(self.uploaded, result)
-    }
-}
-
-impl Drop for Drawn<'_> {
-    fn drop(&mut self) {
-        match std::mem::replace(&mut self.holder, Holder::Lost) {
-            Holder::Cpu(canvas) => self.renderer.canvases.give_back(canvas),
-            Holder::Gpu(device, canvas) => device.canvases.give_back(canvas),
-            Holder::Lost => {}
-        }
     }
 }
 
 impl std::fmt::Debug for Drawn<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Drawn").field("camera", &self.camera).finish_non_exhaustive()
+    }
+}
+
+/// Makes a frame of each view that it receives.
+struct Framer<'f, E> {
+    renderer: &'f Renderer,
+    request: Request<'f>,
+    each: &'f (dyn Fn(usize, Frame) -> Result<(), E> + Sync),
+}
+
+impl<'f, E> Framer<'f, E> {
+    fn new(renderer: &'f Renderer, each: &'f (dyn Fn(usize, Frame) -> Result<(), E> + Sync)) -> Self {
+        Self { renderer, request: Request { wants_keys: true, ..Request::default() }, each }
+    }
+}
+
+impl<E: From<Error> + Send> Receiver<'static> for Framer<'_, E> {
+    type Error = E;
+
+    fn request(&self) -> &Request<'_> {
+        &self.request
+    }
+
+    fn receive(&self, view: usize, Arrival { list, keys, .. }: Arrival<'_, 'static>) -> Result<(), E> {
+        let (list, threads) = (DrawList::new(list.posed.clone()), self.renderer.threads.clone());
+        (self.each)(view, Frame { list, keys: keys.into_buffer(), streamed: PartialFrame::default(), threads })
     }
 }

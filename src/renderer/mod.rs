@@ -1,41 +1,48 @@
 //! The way in: choosing a back end, uploading a scene and drawing it.
+//!
+//! Every call that draws goes through [`driver`], which takes views to a back end in batches, and hands each finished
+//! one to a [receiver](receiver::Receiver). The calls differ only in what they ask for and who receives it.
 
 mod choice;
 mod device;
+mod device_images;
 mod drawn;
-#[cfg(test)]
-mod failure_tests;
-mod picture;
-mod pool;
+mod driver;
+mod into_images;
+mod receiver;
 mod selection;
 mod self_check;
 mod stream;
+mod submission;
+#[cfg(test)]
+mod tests;
 mod uploaded;
-mod views;
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex};
 
+pub use choice::Outlook;
 use device::Device;
 pub use device::{DeviceReport, devices};
+pub use device_images::DeviceImages;
 pub use drawn::Drawn;
-use drawn::Holder;
-use pool::Pool;
 pub use selection::Selection;
+use self_check::Check;
 pub use stream::Stream;
+use uploaded::OnGpu;
 pub use uploaded::Uploaded;
 
 use crate::base::options::{Backend, Binner, Options};
-use crate::base::profile::{Probe, Profile};
+use crate::base::pool::Pool;
+use crate::base::profile::Probe;
+use crate::base::sync::{Lazy, Threads, lock};
 use crate::cpu;
 use crate::error::{Error, Result};
-use crate::gpu::{self, Resident, Supply};
-use crate::prepare::catalog::Catalog;
-use crate::prepare::cluster::Clustered;
-use crate::resolve::Frame;
+use crate::gpu::{Residence, Resident, Workspace};
+use crate::prepare::{PackedScene, PreparedScene};
 use crate::scene::Scene;
-use crate::scene::camera::Camera;
 
-/// Draws scenes. It can be shared between threads, and keeps its buffers from one frame to the next.
+/// Draws scenes. It keeps its buffers from one frame to the next. Clones share everything, and any number of threads
+/// can use it at once.
 ///
 /// ```
 /// use tilerast::{Camera, Mesh, Options, Renderer, Scene};
@@ -50,12 +57,20 @@ use crate::scene::camera::Camera;
 /// assert_eq!((frame.ids()[4], frame.depth()[4]), (0, 4.0));
 /// # Ok::<(), tilerast::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct Renderer {
     options: Options,
     backend: Backend,
-    threads: Option<rayon::ThreadPool>,
+    threads: Threads,
+    /// What every frame does besides drawing. Only the renderer of a self-check has any.
+    probe: Probe,
+    shared: Arc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
     /// Under `Backend::Auto` it is opened by the first job that repays that, and stays `None` if there is none to use.
-    device: OnceLock<Option<Arc<Device>>>,
+    device: Lazy<Option<Arc<Device>>>,
     canvases: Pool<cpu::Canvas>,
     warnings: Mutex<Vec<String>>,
 }
@@ -66,23 +81,12 @@ impl Renderer {
     /// # Errors
     /// If the options contradict each other or exceed the device's limits, or a GPU is asked for and there is none.
     pub fn new(options: Options) -> Result<Self> {
-        let backend = options.implied_backend()?;
-        let threads = options.threads.map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build());
-        let threads = threads.transpose().map_err(|error| Error::Options(format!("cannot start threads: {error}")))?;
-        let renderer = Self {
-            options,
-            backend,
-            threads,
-            device: OnceLock::new(),
-            canvases: Pool::default(),
-            warnings: Mutex::default(),
-        };
+        let (backend, threads) = (options.implied_backend()?, Threads::new(options.threads)?);
+        let renderer = Self { options, backend, threads, probe: Probe::Nothing, shared: Arc::default() };
         if backend == Backend::Gpu {
-            let device = renderer.install(|| Device::open_best(&renderer.options.gpu))?;
-            if let Some(fault) = device.arithmetic_fault() {
-                renderer.warn(format!("{fault}: its results may differ from those of other devices"));
-            }
-            renderer.device.get_or_init(|| Some(Arc::new(device)));
+            let device =
+                renderer.install(|| Device::open_best(&renderer.options.gpu, &|fault| renderer.warn(fault)))?;
+            renderer.shared.device.get_or_make(|| Some(device));
         }
         Ok(renderer)
     }
@@ -101,40 +105,107 @@ impl Renderer {
     /// # Errors
     /// As for [`upload`](Self::upload).
     pub fn upload_for(&self, scene: &Scene, frames: u64) -> Result<Uploaded> {
+        self.upload_with(scene, Outlook::frames(frames))
+    }
+
+    /// As [`upload_for`](Self::upload_for), for a job of which more is known.
+    ///
+    /// # Errors
+    /// As for [`upload`](Self::upload).
+    pub fn upload_with(&self, scene: &Scene, outlook: Outlook) -> Result<Uploaded> {
         self.install(|| {
-            let catalog = Arc::new(Catalog::new(scene)?);
-            let clustered = Clustered::new(&catalog, choice::sorting_repays(frames));
-            let Some(device) = self.device_if(|is_open| choice::gpu_repays(&catalog, frames, is_open)) else {
-                return Ok(Uploaded::on_cpu(catalog, clustered));
-            };
+            let sorted = outlook.repays_sorting();
+            let scene = PreparedScene::new(scene, sorted, None)?;
+            let device = self.device_if(|is_open| outlook.repays_gpu(&scene, is_open));
             let binner = self.options.gpu.binner.unwrap_or_default();
-            if binner == Binner::Cpu || binner == Binner::Auto && choice::streaming_repays(&catalog, frames) {
-                return Ok(Uploaded::on_gpu(catalog, device, Supply::Host(clustered)));
-            }
-            match Resident::upload(&device.gpu, &clustered) {
-                Ok(resident) => Ok(Uploaded::on_gpu(catalog, device, Supply::Resident(resident))),
-                Err(error) if binner == Binner::Auto && self.backend == Backend::Gpu => {
-                    self.warn(format!("{error}; the scene stays on the host, and is streamed for each frame"));
-                    Ok(Uploaded::on_gpu(catalog, device, Supply::Host(clustered)))
-                }
-                Err(error) => self.excuse(error).map(|()| Uploaded::on_cpu(catalog, clustered)),
-            }
+            let stays_on_host = binner == Binner::Cpu || binner == Binner::Auto && outlook.repays_streaming(&scene);
+            self.place(scene, device, Placing { sorted, stays_on_host, earlier: None })
         })
     }
 
-    /// A GPU's failure is the job's only if the user asked for a GPU. Otherwise it is a warning.
-    fn excuse(&self, error: Error) -> Result<()> {
-        if self.backend == Backend::Gpu {
-            return Err(error);
+    /// Prepares a scene that has much in common with an `earlier` upload, for the back end that draws that one.
+    ///
+    /// Meshes and clouds that both scenes have cost nothing. The others take the cheapest way and are not sorted,
+    /// which suits faces that are new in every frame. The earlier upload stays as it is.
+    ///
+    /// # Errors
+    /// As for [`upload`](Self::upload).
+    pub fn update(&self, earlier: &Uploaded, scene: &Scene) -> Result<Uploaded> {
+        self.install(|| {
+            let scene = PreparedScene::new(scene, false, Some(earlier.scene()))?;
+            let device = earlier.gpu().map(|on_gpu| on_gpu.device.clone());
+            let stays_on_host = earlier.gpu().is_some_and(|on_gpu| on_gpu.resident().is_none());
+            self.place(scene, device, Placing { sorted: false, stays_on_host, earlier: Some(earlier) })
+        })
+    }
+
+    /// Packs a scene's geometry, and puts it where it is drawn from.
+    fn place(&self, scene: PreparedScene, device: Option<Arc<Device>>, placing: Placing) -> Result<Uploaded> {
+        let (scene, Placing { sorted, stays_on_host, earlier }) = (Arc::new(scene), placing);
+        let pack = || PackedScene::new(&scene, sorted, earlier.and_then(|old| Some((&**old.scene(), old.on_host()?))));
+        let Some(device) = device else { return Ok(Uploaded::on_cpu(scene.clone(), pack())) };
+
+        let upload = || {
+            let (gpu, mut workspace) = (&device.gpu, device.workspace());
+            let earlier = earlier.and_then(|old| Some((&**old.scene(), old.gpu()?.resident()?)));
+            let record =
+                |workspace: &mut Workspace| Resident::upload(gpu, &mut workspace.commands, &scene, sorted, earlier);
+            let (mapping, resident) = workspace.submit(0, record)?;
+            workspace.finish(mapping, |_| Residence::Device(resident))
+        };
+        let may_stream = self.backend == Backend::Gpu && self.options.gpu.binner.unwrap_or_default() == Binner::Auto;
+        let residence = self.check(&device, Check::of_scene(&scene)).and_then(|()| match stays_on_host {
+            true => Ok(Residence::Host(pack())),
+            false => upload().or_else(|error| {
+                self.warn_if(may_stream, error, "the scene stays on the host, and is streamed for each frame")?;
+                Ok(Residence::Host(pack()))
+            }),
+        });
+        match residence {
+            Ok(residence) => Ok(Uploaded::on_gpu(scene, device, residence)),
+            Err(error) => self.tolerate(error).map(|()| Uploaded::on_cpu(scene.clone(), pack())),
         }
-        self.warn(format!("{error}; the CPU draws instead"));
+    }
+
+    /// Runs those self-checks that the device has not had yet. One that fails is a failure of the GPU, unless the user
+    /// asked for a GPU, whatever it gives.
+    fn check(&self, device: &Arc<Device>, checks: impl IntoIterator<Item = Check>) -> Result<()> {
+        for check in checks.into_iter().filter(|_| self.probe != Probe::EveryStage) {
+            if let Some(fault) = self_check::fault(device, check)? {
+                match self.backend {
+                    Backend::Gpu => self.warn(format!("{fault}: {}", self_check::CONSEQUENCE)),
+                    _ => return Err(Error::Device(fault)),
+                }
+            }
+        }
         Ok(())
     }
 
-    /// What a GPU did with `uploaded`, or nothing if it failed and the CPU has the scene from now on.
-    fn or_fall_back<T>(&self, uploaded: &Uploaded, result: Result<T>) -> Result<Option<T>> {
-        result.map(Some).or_else(|error| {
-            self.excuse(error)?;
+    /// A GPU's failure is the job's only if the user asked for a GPU. Otherwise it is a warning.
+    fn tolerate(&self, error: Error) -> Result<()> {
+        self.warn_if(self.backend != Backend::Gpu, error, "the CPU draws instead")
+    }
+
+    /// Turns an error into a warning if there is a way out.
+    fn warn_if(&self, has_way_out: bool, error: Error, way_out: &str) -> Result<()> {
+        if !has_way_out {
+            return Err(error);
+        }
+        self.warn(format!("{error}; {way_out}"));
+        Ok(())
+    }
+
+    /// What `work` does with `uploaded` on its GPU, after these checks. There is nothing if the CPU has the scene, or
+    /// has it from now on because the GPU failed.
+    fn try_gpu<T>(
+        &self,
+        uploaded: &Uploaded,
+        checks: impl IntoIterator<Item = Check>,
+        work: impl FnOnce(&OnGpu) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let Some(on_gpu) = uploaded.gpu() else { return Ok(None) };
+        self.check(&on_gpu.device, checks).and_then(|()| work(on_gpu)).map(Some).or_else(|error| {
+            self.tolerate(error)?;
             uploaded.move_to_cpu();
             Ok(None)
         })
@@ -142,101 +213,40 @@ impl Renderer {
 
     /// The GPU for a job, if it is to have one. `repays` is told whether the device is open already.
     fn device_if(&self, repays: impl FnOnce(bool) -> bool) -> Option<Arc<Device>> {
-        if self.backend == Backend::Cpu || self.backend == Backend::Auto && !repays(self.device.get().is_some()) {
+        let is_open = self.shared.device.get().is_some();
+        if self.backend == Backend::Cpu || self.backend == Backend::Auto && !repays(is_open) {
             return None;
         }
-        if self.device.get().is_none() {
-            // Opened outside the cell: the self-check runs on rayon, which may hand this thread another such call.
-            let device = self.open_hardware().map(Arc::new);
-            self.device.get_or_init(|| device);
-        }
-        self.device.get()?.clone()
+        self.shared.device.get_or_make(|| Device::open_hardware(&self.options.gpu, &|fault| self.warn(fault))).clone()
     }
 
     #[cfg(feature = "studies")]
-    pub(crate) fn open_gpu(&self) -> Option<Arc<gpu::Gpu>> {
+    pub(crate) fn open_gpu(&self) -> Option<Arc<crate::gpu::Gpu>> {
         self.device_if(|is_open| is_open).map(|device| device.gpu.clone())
-    }
-
-    fn open_hardware(&self) -> Option<Device> {
-        let adapter = gpu::adapters().first().filter(|adapter| !gpu::describe(adapter).software)?;
-        let opened = Device::open(adapter, &self.options.gpu).map_err(|error| error.to_string());
-        let checked = opened.and_then(|device| device.arithmetic_fault().map_or(Ok(device), Err));
-        checked.inspect_err(|fault| self.warn(format!("{fault}; the CPU draws instead"))).ok()
-    }
-
-    /// Draws a frame and brings it to the host.
-    ///
-    /// # Errors
-    /// If the GPU fails.
-    pub fn render(&self, uploaded: &Uploaded, camera: &Camera) -> Result<Frame> {
-        self.draw(uploaded, camera)?.read()
-    }
-
-    /// Draws a frame, waits until it is finished, and leaves it where it is.
-    ///
-    /// # Errors
-    /// If the GPU fails.
-    pub fn draw<'a>(&'a self, uploaded: &'a Uploaded, camera: &Camera) -> Result<Drawn<'a>> {
-        self.draw_probing(uploaded, camera, Probe::Nothing, &mut Profile::default())
-    }
-
-    /// Draws a frame three times, to learn where its primitives and its time go.
-    ///
-    /// # Errors
-    /// If the GPU fails.
-    pub fn profile(&self, uploaded: &Uploaded, camera: &Camera) -> Result<Profile> {
-        // Buffers grow during a first frame, which would count some work twice.
-        drop(self.draw(uploaded, camera)?);
-        let (mut timed, mut profile) = (Profile::default(), Profile::default());
-        drop(self.draw_probing(uploaded, camera, Probe::Time, &mut timed)?);
-        drop(self.draw_probing(uploaded, camera, Probe::Count, &mut profile)?);
-        profile.stages = timed.stages;
-        profile.primitives = uploaded.catalog.meshes.primitives + uploaded.catalog.clouds.primitives;
-        profile.culled = profile.primitives.saturating_sub(profile.direct + profile.binned);
-        Ok(profile)
-    }
-
-    fn draw_probing<'a>(
-        &'a self,
-        uploaded: &'a Uploaded,
-        camera: &Camera,
-        probe: Probe,
-        profile: &mut Profile,
-    ) -> Result<Drawn<'a>> {
-        let (catalog, view) = (&uploaded.catalog, uploaded.catalog.view(camera));
-        self.install(|| {
-            if let Some((device, supply)) = uploaded.gpu() {
-                // A canvas that fails is dropped, not reused: its buffers may be invalid.
-                let mut canvas = device.canvas();
-                if self.or_fall_back(uploaded, canvas.draw(catalog, supply, &view, probe, profile))?.is_some() {
-                    return Ok(Drawn::new(self, uploaded, camera, Holder::Gpu(device, canvas)));
-                }
-            }
-            let mut canvas = self.canvases.take().unwrap_or_default();
-            canvas.draw(catalog, uploaded.move_to_cpu(), &view, profile);
-            Ok(Drawn::new(self, uploaded, camera, Holder::Cpu(canvas)))
-        })
     }
 
     /// Takes the warnings that have come up since the last call, such as that a GPU could not be used.
     pub fn take_warnings(&self) -> Vec<String> {
-        std::mem::take(&mut self.warnings.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut lock(&self.shared.warnings))
     }
 
     fn warn(&self, warning: String) {
-        let mut warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut warnings = lock(&self.shared.warnings);
         if !warnings.contains(&warning) {
             warnings.push(warning);
         }
     }
 
     pub(crate) fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        match &self.threads {
-            Some(threads) => threads.install(work),
-            None => work(),
-        }
+        self.threads.install(work)
     }
+}
+
+/// How a scene's geometry gets to its back end.
+struct Placing<'a> {
+    sorted: bool,
+    stays_on_host: bool,
+    earlier: Option<&'a Uploaded>,
 }
 
 impl std::fmt::Debug for Renderer {

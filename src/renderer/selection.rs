@@ -1,29 +1,28 @@
 //! Selecting among the points of an upload.
 
+use std::marker::PhantomData;
+
 use rayon::prelude::*;
 
-use super::device::Device;
-use super::{Renderer, Uploaded};
+use super::Renderer;
+use super::self_check::Check;
+use super::uploaded::{OnGpu, Uploaded};
+use crate::base::pool::Pooled;
 use crate::error::Result;
-use crate::gpu::{self, Resident, Supply};
-use crate::scene::ValueType;
-use crate::{gpu::fence::Fence, scene::Rect};
+use crate::gpu::{self, Workspace};
+use crate::scene::Rect;
 
-/// The points that are inside a rectangle. If a GPU found them, they stay there until they are first asked for.
+/// The points that are inside a rectangle. If a GPU found them, they stay there until they are first asked for. It
+/// borrows nothing, whatever its lifetime says.
 pub struct Selection<'a> {
-    renderer: &'a Renderer,
-    uploaded: &'a Uploaded,
+    renderer: Renderer,
+    uploaded: Uploaded,
     rect: Rect,
-    mask: Vec<u64>,
-    on_device: Option<OnDevice<'a>>,
-}
-
-struct OnDevice<'a> {
-    device: &'a Device,
-    canvas: gpu::Canvas,
-    words: usize,
-    /// The points inside that the host had to judge.
-    close_ids: Vec<u64>,
+    /// Missing until it has been read from the GPU.
+    mask: Option<Vec<u64>>,
+    /// The workspace that has the mask, and the points inside that the host had to judge.
+    on_device: Option<(Pooled<Workspace>, Vec<u64>)>,
+    lifetime: PhantomData<&'a ()>,
 }
 
 impl Renderer {
@@ -46,45 +45,19 @@ impl Renderer {
     ///
     /// # Errors
     /// If the GPU fails.
-    pub fn select<'a>(&'a self, uploaded: &'a Uploaded, rect: &Rect) -> Result<Selection<'a>> {
+    pub fn select(&self, uploaded: &Uploaded, rect: &Rect) -> Result<Selection<'static>> {
         self.install(|| {
-            let on_device = match uploaded.gpu() {
-                Some((device, Supply::Resident(resident))) => {
-                    self.or_fall_back(uploaded, OnDevice::select(device, resident, uploaded, rect))?.flatten()
-                }
-                _ => None,
+            let select = |on_gpu: &OnGpu| {
+                let (Some(resident), mut workspace) = (on_gpu.resident(), on_gpu.device.workspace()) else {
+                    return Ok(None);
+                };
+                Ok(gpu::select(&mut workspace, uploaded.scene(), resident, rect)?.map(|judged| (workspace, judged)))
             };
-            let mask = if on_device.is_some() { Vec::new() } else { rect.mask(&uploaded.catalog.scene) };
-            Ok(Selection { renderer: self, uploaded, rect: *rect, mask, on_device })
+            let on_device = self.try_gpu(uploaded, [Check::Select], select)?.flatten();
+            let mask = on_device.is_none().then(|| rect.mask(&uploaded.scene().source));
+            let (renderer, uploaded) = (self.clone(), uploaded.clone());
+            Ok(Selection { renderer, uploaded, rect: *rect, mask, on_device, lifetime: PhantomData })
         })
-    }
-}
-
-impl<'a> OnDevice<'a> {
-    fn select(device: &'a Device, resident: &Resident, uploaded: &Uploaded, rect: &Rect) -> Result<Option<Self>> {
-        let catalog = &uploaded.catalog;
-        let objects: Vec<_> = catalog.clouds.objects.iter().map(|&number| &catalog.scene.objects[number]).collect();
-        let fences = objects.iter().map(|object| Fence::new(rect, object, catalog.value_type == ValueType::F32));
-        let Some(fences) = fences.collect::<Option<Vec<_>>>().filter(|fences| !fences.is_empty()) else {
-            return Ok(None);
-        };
-
-        let (mut canvas, words) = (device.canvas(), catalog.scene.id_count().div_ceil(64) as usize);
-        let Some(too_close) = canvas.select(resident, &fences, words)? else {
-            device.canvases.give_back(canvas);
-            return Ok(None);
-        };
-        let too_close = too_close.into_iter().map(|[drawable, point]| (objects[drawable as usize], point));
-        let inside = too_close.filter(|&(object, point)| rect.holds_point(object, point as usize));
-        let close_ids = inside.map(|(object, point)| object.first_id + u64::from(point)).collect();
-        Ok(Some(Self { device, canvas, words, close_ids }))
-    }
-
-    fn read(mut self) -> Result<Vec<u64>> {
-        let mut mask = self.canvas.mask(self.words)?;
-        self.close_ids.iter().for_each(|id| mask[(id / 64) as usize] |= 1 << (id % 64));
-        self.device.canvases.give_back(self.canvas);
-        Ok(mask)
     }
 }
 
@@ -94,14 +67,16 @@ impl Selection<'_> {
     /// # Errors
     /// If the GPU fails.
     pub fn mask(&mut self) -> Result<&[u64]> {
-        if let Some(pending) = self.on_device.take() {
-            let Self { renderer, uploaded, rect, .. } = *self;
-            let read = renderer.install(|| renderer.or_fall_back(uploaded, pending.read()));
-            // After a failure too, so that a second call does not find an empty mask.
-            let from_host = || renderer.install(|| rect.mask(&uploaded.catalog.scene));
-            self.mask = read.inspect_err(|_| self.mask = from_host())?.unwrap_or_else(from_host);
+        let Self { renderer, uploaded, rect, mask, on_device, .. } = self;
+        if let Some((mut workspace, judged)) = on_device.take() {
+            let read = |_: &OnGpu| {
+                let mut mask = gpu::read_selection(&mut workspace, uploaded.scene())?;
+                judged.iter().for_each(|id| mask[(id / 64) as usize] |= 1 << (id % 64));
+                Ok(mask)
+            };
+            *mask = renderer.install(|| renderer.try_gpu(uploaded, [], read))?;
         }
-        Ok(&self.mask)
+        Ok(mask.get_or_insert_with(|| renderer.install(|| rect.mask(&uploaded.scene().source))))
     }
 
     /// How many points are inside.
@@ -121,16 +96,8 @@ impl Selection<'_> {
             let rests = std::iter::successors(Some(bits), |&rest| Some(rest & rest.wrapping_sub(1)));
             rests.take_while(|&rest| rest != 0).map(move |rest| 64 * word as u64 + u64::from(rest.trailing_zeros()))
         };
-        let (renderer, mask) = (self.renderer, self.mask()?);
+        let (renderer, mask) = (self.renderer.clone(), self.mask()?);
         Ok(renderer.install(|| mask.par_iter().enumerate().flat_map_iter(ids).collect()))
-    }
-}
-
-impl Drop for Selection<'_> {
-    fn drop(&mut self) {
-        if let Some(OnDevice { device, canvas, .. }) = self.on_device.take() {
-            device.canvases.give_back(canvas);
-        }
     }
 }
 

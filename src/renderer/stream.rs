@@ -1,18 +1,22 @@
 //! Points that pass through once, in bounded memory.
 
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, Vec3};
 
-use super::Renderer;
-use super::device::Device;
+use super::self_check::Check;
+use super::{Device, Renderer};
 use crate::base::profile::Profile;
-use crate::error::Result;
-use crate::prepare::catalog::{Catalog, reach};
-use crate::prepare::cluster::stored_clusters;
-use crate::raster::binning::stored_work;
-use crate::raster::setup::{Drawable, View};
-use crate::resolve::{Frame, Kept, Keys, PointHit};
+use crate::cpu::Canvas;
+use crate::error::{Error, Result};
+use crate::gpu::draw_loose_points;
+use crate::prepare::cluster::{Cluster, pack_in_order, stored_clusters};
+use crate::prepare::{Instance, PosedScene, PreparedScene, Storage};
+use crate::raster::binning::loose_work;
+use crate::raster::setup::{Projection, Viewport};
+use crate::raster::{DrawList, VisibilityBuffer};
+use crate::resolve::{Frame, PartialFrame, PointHit};
 use crate::scene::camera::Camera;
 use crate::scene::{Cloud, CloudData, Point, PointRule, Scene, ValueType, sampled_bounds};
 
@@ -20,9 +24,12 @@ use crate::scene::{Cloud, CloudData, Point, PointRule, Scene, ValueType, sampled
 const CHUNK_POINTS: usize = 1 << 22;
 /// A big slice is drawn in segments of this size, which keeps ordinals in 32 bits and the list of clusters small.
 const SEGMENT_POINTS: usize = 1 << 29;
+/// Ids are handed out as i64, and leave room to count on from here.
+const MAX_ID: u64 = 1 << 62;
 
 /// A frame that any number of points are added to. Memory is bounded by the frame, and ids count the points in the
-/// order that they come.
+/// order that they come. Streams of the parts of a job can be [merged](Self::merge). It borrows nothing, whatever its
+/// lifetime says.
 ///
 /// ```
 /// use tilerast::{Camera, Options, Point, PointRule, Renderer, ValueType};
@@ -38,19 +45,18 @@ const SEGMENT_POINTS: usize = 1 << 29;
 /// ```
 #[must_use]
 pub struct Stream<'a> {
-    renderer: &'a Renderer,
+    renderer: Renderer,
     device: Option<Arc<Device>>,
     camera: Camera,
     /// An empty one, for its rules.
     scene: Scene,
-    /// Fixed by the first points, so that depths rank alike in all chunks.
-    reach: Option<f64>,
-    kept: Kept,
+    so_far: PartialFrame,
     next_id: u64,
     /// The number that the coming points get as their object's.
     pub(crate) object: u32,
     chunk: Vec<Point>,
     chunk_type: ValueType,
+    lifetime: PhantomData<&'a ()>,
 }
 
 impl Renderer {
@@ -60,20 +66,22 @@ impl Renderer {
     ///
     /// # Errors
     /// Unless `point_size` is from 1 to 64.
-    pub fn stream(&self, camera: &Camera, rule: PointRule, point_size: u32) -> Result<Stream<'_>> {
+    pub fn stream(&self, camera: &Camera, rule: PointRule, point_size: u32) -> Result<Stream<'static>> {
         let mut scene = Scene::new();
         scene.set_point_rule(rule).set_point_size(point_size)?;
+        let device = self.device_if(|_| false);
+        device.iter().try_for_each(|device| self.install(|| self.check(device, [Check::Points])))?;
         Ok(Stream {
-            renderer: self,
-            device: self.device_if(|_| false),
+            renderer: self.clone(),
+            device,
             camera: *camera,
             scene,
-            reach: None,
-            kept: Kept::default(),
+            so_far: PartialFrame::new(rule),
             next_id: 0,
             object: 0,
             chunk: Vec::new(),
             chunk_type: ValueType::U32,
+            lifetime: PhantomData,
         })
     }
 }
@@ -115,20 +123,45 @@ impl Stream<'_> {
         self.draw(&cloud.0.points, cloud.0.value_type, Some(&cloud.0))
     }
 
+    /// Gives the next point this id, and counts on from there. It is for a stream that takes one part of a job.
+    ///
+    /// # Errors
+    /// If the id is beyond 2⁶², or the GPU fails.
+    pub fn set_next_id(&mut self, id: u64) -> Result<()> {
+        if id > MAX_ID {
+            return Err(Error::Limit(format!("the id is {id}, and the limit is {MAX_ID}")));
+        }
+        self.flush()?;
+        self.next_id = id;
+        Ok(())
+    }
+
+    /// Adds the points of another stream, with the ids that they have there. The parts of a job can be merged in any
+    /// order, and give the frame of one stream that took them all.
+    ///
+    /// # Errors
+    /// If the streams differ in their camera, their rule or their point size, or the GPU fails.
+    pub fn merge(&mut self, mut other: Stream) -> Result<()> {
+        let settings = |stream: &Stream| (stream.camera, stream.scene.point_rule(), stream.scene.point_size());
+        if settings(self) != settings(&other) {
+            return Err(Error::Options("only streams with the same camera, rule and point size can be merged".into()));
+        }
+        self.flush()?;
+        other.flush()?;
+        self.next_id = self.next_id.max(other.next_id);
+        self.renderer.install(|| self.so_far.merge(other.so_far));
+        Ok(())
+    }
+
     /// The frame of all the points.
     ///
     /// # Errors
     /// If the GPU fails.
     pub fn finish(mut self) -> Result<Frame> {
         self.flush()?;
-        let catalog = Arc::new(Catalog::new(&self.scene)?);
-        Ok(Frame {
-            view: catalog.view(&self.camera),
-            catalog,
-            camera: self.camera,
-            keys: Keys::default(),
-            kept: self.kept,
-        })
+        let list =
+            DrawList::new(PosedScene::at_rest(&PreparedScene::new(&self.scene, false, None)?.into(), &self.camera));
+        Ok(Frame { list, keys: VisibilityBuffer::default(), streamed: self.so_far, threads: self.renderer.threads })
     }
 
     fn make_room(&mut self, count: usize, value_type: ValueType) -> Result<()> {
@@ -149,48 +182,59 @@ impl Stream<'_> {
 
     /// `cloud` is where the points are from, if there is more to them than their 16 bytes.
     fn draw(&mut self, points: &[Point], value_type: ValueType, cloud: Option<&CloudData>) -> Result<()> {
-        let (renderer, camera) = (self.renderer, self.camera);
-        let origin = cloud.map_or(DVec3::ZERO, |cloud| cloud.origin);
-        for (segment, points) in points.chunks(SEGMENT_POINTS).enumerate() {
-            let reach = *self.reach.get_or_insert_with(|| reach(sampled_bounds(points, origin), &camera));
-            let view = View::new(&camera, self.scene.rules, value_type, reach);
-            let (first_id, number) = (self.next_id, self.object);
-            let hit = |point: usize| {
-                let in_cloud = segment * SEGMENT_POINTS + point;
-                PointHit {
-                    id: first_id + point as u64,
-                    value: cloud.map_or_else(|| value_type.decode(points[point].value), |cloud| cloud.value(in_cloud)),
-                    number,
-                    depth: camera.depth_of(Vec3::from(points[point].position).as_dvec3() + origin),
-                    color: cloud.and_then(|cloud| Some(cloud.colors.as_ref()?[in_cloud])),
-                    is_painted: false,
-                }
+        let (renderer, camera, rules) = (self.renderer.clone(), self.camera, self.scene.rules);
+        let plain = Storage { origin: DVec3::ZERO, anchor: Vec3::ZERO, has_residuals: false };
+        let storage = cloud.map_or(plain, Storage::from);
+        let instance = Instance::alone(storage, camera.eye());
+        for (start, segment) in (0..).step_by(SEGMENT_POINTS).zip(points.chunks(SEGMENT_POINTS)) {
+            let projection = Projection::new(&camera, rules, value_type, sampled_bounds(segment, storage.origin));
+            let (first_id, object, transform) = (self.next_id, self.object, &DAffine3::IDENTITY);
+            let hit = |index: usize| {
+                let (point, Point { position, value }) = (start + index, segment[index]);
+                let position = Vec3::from(position).as_dvec3();
+                let hit = match cloud {
+                    Some(cloud) => PointHit::in_cloud(&camera, transform, cloud, point, first_id),
+                    None => {
+                        PointHit::new(&camera, transform, position, first_id + point as u64, value_type.decode(value))
+                    }
+                };
+                PointHit { object, ..hit }
             };
             renderer.install(|| {
-                let keys = self.keys_of(&view, points, origin)?;
-                self.kept.absorb(&keys.points.unwrap_or_default(), self.scene.rules.points, hit);
-                Result::<()>::Ok(())
+                let keys = match cloud.filter(|_| storage.has_residuals) {
+                    Some(cloud) => {
+                        let chunks = pack_in_order(cloud, rules.points, start..start + segment.len(), start);
+                        let chunks: Vec<_> = chunks.iter().map(|chunk| (&chunk.clusters[..], chunk.words())).collect();
+                        self.keys_of(&projection, &instance, &chunks)
+                    }
+                    None => {
+                        let clusters = stored_clusters(0..segment.len());
+                        self.keys_of(&projection, &instance, &[(&clusters, bytemuck::cast_slice(segment))])
+                    }
+                }?;
+                Result::<()>::Ok(self.so_far.push(&camera, &projection, &keys.points.unwrap_or_default(), hit))
             })?;
-            self.next_id += points.len() as u64;
         }
+        self.next_id += points.len() as u64;
         Ok(())
     }
 
-    fn keys_of(&self, view: &View, points: &[Point], origin: DVec3) -> Result<Keys> {
-        let transform = view.transform(&Drawable { placement: DAffine3::from_translation(origin), first_ordinal: 0 });
-        let clusters = stored_clusters(0..points.len());
-        let work = |viewport: &_| stored_work(viewport, &transform, &clusters, bytemuck::cast_slice(points));
+    /// Draws clusters, which come with the words that they point into.
+    fn keys_of(
+        &self,
+        projection: &Projection,
+        instance: &Instance,
+        chunks: &[(&[Cluster], &[u32])],
+    ) -> Result<VisibilityBuffer> {
+        let (viewport, mvp) = (&projection.viewport, projection.mvp(instance));
+        let work = |viewport: &Viewport| loose_work(viewport, &mvp, chunks);
         if let Some(device) = &self.device {
-            let mut canvas = device.canvas();
-            canvas.draw_loose_points(view, work)?;
-            return canvas.keys().inspect(|_| device.canvases.give_back(canvas));
+            return draw_loose_points(&mut device.workspace(), viewport, work);
         }
-        let mut canvas = self.renderer.canvases.take().unwrap_or_default();
+        let mut canvas = self.renderer.shared.canvases.take_or(Canvas::default);
         canvas.clear();
-        canvas.draw_points(&view.viewport, &work(&view.viewport), &mut Profile::default());
-        let keys = canvas.keys();
-        self.renderer.canvases.give_back(canvas);
-        Ok(keys)
+        canvas.draw_points(viewport, &work(viewport), &mut Profile::default());
+        Ok(canvas.visibility())
     }
 }
 
@@ -210,7 +254,7 @@ mod tests {
         let camera = Camera::builder().size(2, 1).eye([0.0, 0.0, 1.0]).target([0.0; 3]).ortho(1.0).build().unwrap();
         let renderer = Renderer::new(Options::new().backend(Backend::Cpu)).unwrap();
         let mut stream = renderer.stream(&camera, PointRule::Max, 1).unwrap();
-        stream.next_id = u64::from(u32::MAX) - 1;
+        stream.set_next_id(u64::from(u32::MAX) - 1).unwrap();
         let point = |x: f32, value: u32| Point { position: [x, 0.0, 0.0], value };
         stream.push(&[point(-0.5, 5), point(0.5, 1), point(-0.5, 5), point(0.5, 2)], ValueType::U32).unwrap();
         assert_eq!(stream.finish().unwrap().ids(), [(1 << 32) - 2, (1 << 32) + 1]);

@@ -1,66 +1,80 @@
 //! A scene where its back end wants it.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use super::device::Device;
-use crate::gpu::{DeviceInfo, Supply, Surfaces};
-use crate::prepare::appearance::in_isolation;
-use crate::prepare::catalog::Catalog;
-use crate::prepare::cluster::Clustered;
-use crate::resolve::shade::Shading;
-use crate::resolve::{Frame, Kept, Keys};
-use crate::scene::camera::Camera;
+use super::Device;
+use crate::base::sync::Lazy;
+use crate::gpu::{DeviceInfo, Residence, Resident};
+use crate::prepare::{PackedScene, PreparedScene};
+use crate::resolve::AttributeCache;
 
-/// A scene that is ready to be drawn from any camera. Later changes to the [`Scene`](crate::Scene) do not reach it.
-pub struct Uploaded {
-    pub(super) catalog: Arc<Catalog>,
-    gpu: Option<(Arc<Device>, Supply)>,
+/// A scene that is ready to be drawn from any camera, in any [`View`](crate::View). Later changes to the
+/// [`Scene`](crate::Scene) do not reach it. Clones share everything.
+#[derive(Clone)]
+pub struct Uploaded(Arc<Places>);
+
+struct Places {
+    scene: Arc<PreparedScene>,
+    on_gpu: Option<OnGpu>,
     /// Once this is set, the CPU draws.
-    on_cpu: OnceLock<Clustered>,
-    /// What a GPU shades from, without smooth normals and with them. Each is uploaded for the first picture that
-    /// needs it, and is `None` if it does not fit.
-    surfaces: [OnceLock<Option<Surfaces>>; 2],
+    on_cpu: Lazy<PackedScene>,
+}
+
+/// What a GPU has of a scene.
+pub(super) struct OnGpu {
+    pub device: Arc<Device>,
+    pub residence: Residence,
+    pub attributes: AttributeCache,
+}
+
+impl OnGpu {
+    pub fn resident(&self) -> Option<&Resident> {
+        if let Residence::Device(resident) = &self.residence { Some(resident) } else { None }
+    }
 }
 
 impl Uploaded {
-    pub(super) fn on_cpu(catalog: Arc<Catalog>, clustered: Clustered) -> Self {
-        Self { catalog, gpu: None, on_cpu: clustered.into(), surfaces: Default::default() }
+    pub(super) fn on_cpu(scene: Arc<PreparedScene>, packed: PackedScene) -> Self {
+        let uploaded = Self(Arc::new(Places { scene, on_gpu: None, on_cpu: Lazy::default() }));
+        uploaded.0.on_cpu.get_or_make(|| packed);
+        uploaded
     }
 
-    pub(super) fn on_gpu(catalog: Arc<Catalog>, device: Arc<Device>, supply: Supply) -> Self {
-        Self { catalog, gpu: Some((device, supply)), on_cpu: OnceLock::new(), surfaces: Default::default() }
+    pub(super) fn on_gpu(scene: Arc<PreparedScene>, device: Arc<Device>, residence: Residence) -> Self {
+        let on_gpu = Some(OnGpu { device, residence, attributes: AttributeCache::default() });
+        Self(Arc::new(Places { scene, on_gpu, on_cpu: Lazy::default() }))
     }
 
     /// The GPU that draws this scene, or nothing if the CPU does.
     pub fn device(&self) -> Option<&DeviceInfo> {
-        self.gpu().map(|(device, _)| &device.gpu.info)
+        self.gpu().map(|on_gpu| &on_gpu.device.gpu.info)
     }
 
     /// The GPU memory that its geometry takes, in bytes.
     pub fn device_bytes(&self) -> u64 {
-        if let Some((_, Supply::Resident(resident))) = &self.gpu { resident.bytes } else { 0 }
+        self.0.on_gpu.as_ref().and_then(OnGpu::resident).map_or(0, |resident| resident.bytes)
     }
 
-    pub(super) fn gpu(&self) -> Option<(&Device, &Supply)> {
-        self.gpu.as_ref().filter(|_| self.on_cpu.get().is_none()).map(|(device, supply)| (&**device, supply))
+    pub(super) fn scene(&self) -> &Arc<PreparedScene> {
+        &self.0.scene
     }
 
-    /// The clusters on the host, which are made anew if a GPU had them.
-    pub(super) fn move_to_cpu(&self) -> &Clustered {
-        self.on_cpu.get_or_init(|| in_isolation(|| Clustered::new(&self.catalog, false)))
+    pub(super) fn gpu(&self) -> Option<&OnGpu> {
+        self.0.on_gpu.as_ref().filter(|_| self.0.on_cpu.get().is_none())
     }
 
-    /// What the GPU needs for this picture, if it can shade it.
-    pub(super) fn surfaces(&self, camera: &Camera, shading: &Shading) -> Option<&Surfaces> {
-        let (device, _) = self.gpu().filter(|(device, _)| device.gpu.can_shade(&self.catalog, camera))?;
-        let with_normals = shading.style.has_smooth_normals();
-        let upload = || in_isolation(|| Surfaces::upload(&device.gpu, &self.catalog, with_normals).ok());
-        self.surfaces[usize::from(with_normals)].get_or_init(upload).as_ref()
+    /// Its clusters, if the host has them, whatever draws them.
+    pub(super) fn on_host(&self) -> Option<&PackedScene> {
+        match &self.0.on_gpu {
+            Some(OnGpu { residence: Residence::Host(packed), .. }) => Some(packed),
+            _ => self.0.on_cpu.get(),
+        }
     }
 
-    pub(super) fn frame(&self, camera: &Camera, keys: Keys) -> Frame {
-        let catalog = self.catalog.clone();
-        Frame { view: catalog.view(camera), catalog, camera: *camera, keys, kept: Kept::default() }
+    /// The clusters for the CPU back end, which are made anew if a GPU had them.
+    pub(super) fn move_to_cpu(&self) -> &PackedScene {
+        let earlier = self.on_host().map(|packed| (&*self.0.scene, packed));
+        self.0.on_cpu.get_or_make(|| PackedScene::new(&self.0.scene, false, earlier))
     }
 }
 

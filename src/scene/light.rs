@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3};
 
 use crate::error::{Error, Result};
 
-pub(super) const MAX_LIGHTS: usize = 8;
+pub(crate) const MAX_LIGHTS: usize = 8;
 
 /// A light so far away that its rays are parallel.
 #[derive(Clone, Copy, Debug, PartialEq)]

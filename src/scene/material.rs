@@ -23,7 +23,7 @@ impl Mesh {
     /// # Errors
     /// If there are not as many pairs as vertices.
     pub fn with_uvs(mut self, uvs: impl Into<Vec<[f32; 2]>>) -> Result<Self> {
-        let mut uvs = check_length(uvs.into(), "pairs of texture coordinates", self.0.positions.len(), "vertices")?;
+        let mut uvs = check_length(uvs.into(), "pairs of texture coordinates", self.0.vertices.len(), "vertices")?;
         uvs.as_flattened_mut().iter_mut().filter(|t| !t.is_finite()).for_each(|t| *t = 0.0);
         let data = self.data_mut();
         (data.uvs, data.is_v_flipped) = (Some(uvs), false);

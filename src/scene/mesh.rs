@@ -5,7 +5,8 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3, Vec3};
 use rayon::prelude::*;
 
-use super::{Bounds, Material, check_length};
+use super::vertices::Vertices;
+use super::{Material, check_length};
 use crate::error::{Error, Result};
 
 /// An indexed triangle mesh. Clones share their data, and count as instances of one mesh in a
@@ -21,17 +22,9 @@ pub struct Mesh(pub(crate) Arc<MeshData>);
 
 #[derive(Clone)]
 pub(crate) struct MeshData {
-    /// What `positions` are relative to.
-    pub origin: DVec3,
-    pub positions: Vec<[f32; 3]>,
-    /// Every index is below `positions.len()`: the shaders rely on it.
+    pub vertices: Vertices<'static>,
+    /// Every index is below `vertices.len()`: the shaders rely on it.
     pub triangles: Vec<[u32; 3]>,
-    /// The box around the triangles that can be drawn, from the coordinates as they were given.
-    pub bounds: Bounds,
-    /// No triangle's box is bigger than this along any axis.
-    pub largest_triangle: Vec3,
-    /// How many triangles have a coordinate that is not finite.
-    pub skipped: u64,
     /// The face of each triangle, never decreasing. Without it, every triangle is a face.
     pub faces: Option<Vec<u32>>,
     pub face_count: u64,
@@ -45,6 +38,8 @@ pub(crate) struct MeshData {
     pub is_v_flipped: bool,
     /// The number that each vertex has in its file, where a reader has copied or left out some.
     pub source_vertices: Option<Vec<u32>>,
+    /// How many vertices its file or array has, which is how users count them.
+    pub source_count: usize,
     /// Runs of triangles, in order: the first triangle of each, and its material if it has one.
     pub materials: Vec<(u32, Option<Material>)>,
 }
@@ -57,13 +52,9 @@ impl Mesh {
     /// # Errors
     /// If an index is out of range.
     pub fn new(positions: impl Into<Vec<[f32; 3]>>, triangles: impl Into<Vec<[u32; 3]>>) -> Result<Self> {
-        let (mut positions, triangles) = (positions.into(), triangles.into());
-        let measures = measure(&positions, &triangles, |position| Vec3::from(position).as_dvec3())?;
-        let origin = measures.bounds.origin();
-        if origin != DVec3::ZERO {
-            positions.par_iter_mut().for_each(|p| *p = (Vec3::from(*p).as_dvec3() - origin).as_vec3().to_array());
-        }
-        Ok(Self::assemble(positions, triangles, measures))
+        let (positions, triangles) = (positions.into(), triangles.into());
+        check_indices(&triangles, positions.len())?;
+        Ok(Self::assemble(Vertices::from_f32(positions.into(), &triangles), triangles))
     }
 
     /// As [`Mesh::new`], for positions that need f64, such as survey coordinates.
@@ -72,23 +63,18 @@ impl Mesh {
     /// If an index is out of range, or the mesh is too wide for f32.
     pub fn from_f64(positions: &[[f64; 3]], triangles: impl Into<Vec<[u32; 3]>>) -> Result<Self> {
         let triangles = triangles.into();
-        let measures = measure(positions, &triangles, DVec3::from)?;
-        super::check_extent(measures.bounds)?;
-        let origin = measures.bounds.origin();
-        let positions = positions.par_iter().map(|&p| (DVec3::from(p) - origin).as_vec3().to_array()).collect();
-        Ok(Self::assemble(positions, triangles, measures))
+        check_indices(&triangles, positions.len())?;
+        let vertices = Vertices::from_f64(positions, &triangles);
+        super::check_extent(vertices.bounds)?;
+        Ok(Self::assemble(vertices, triangles))
     }
 
-    fn assemble(positions: Vec<[f32; 3]>, triangles: Vec<[u32; 3]>, measures: Measures) -> Self {
-        let Measures { bounds, largest, skipped } = measures;
+    fn assemble(vertices: Vertices<'static>, triangles: Vec<[u32; 3]>) -> Self {
         Self(Arc::new(MeshData {
-            origin: bounds.origin(),
             face_count: triangles.len() as u64,
-            positions,
+            source_count: vertices.len(),
+            vertices,
             triangles,
-            bounds,
-            largest_triangle: largest.as_vec3(),
-            skipped,
             faces: None,
             normals: None,
             colors: None,
@@ -104,7 +90,7 @@ impl Mesh {
     /// # Errors
     /// If there are not as many normals as vertices.
     pub fn with_normals(mut self, normals: impl Into<Vec<[f32; 3]>>) -> Result<Self> {
-        let normals = check_length(normals.into(), "normals", self.0.positions.len(), "vertices")?;
+        let normals = check_length(normals.into(), "normals", self.0.vertices.len(), "vertices")?;
         self.data_mut().normals = Some(normals);
         Ok(self)
     }
@@ -114,7 +100,7 @@ impl Mesh {
     /// # Errors
     /// If there are not as many colours as vertices.
     pub fn with_colors(mut self, colors: impl Into<Vec<[u8; 3]>>) -> Result<Self> {
-        let colors = check_length(colors.into(), "colours", self.0.positions.len(), "vertices")?;
+        let colors = check_length(colors.into(), "colours", self.0.vertices.len(), "vertices")?;
         self.data_mut().colors = Some(colors);
         Ok(self)
     }
@@ -126,24 +112,36 @@ impl Mesh {
 
 impl std::fmt::Debug for Mesh {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Mesh({} vertices, {} triangles)", self.0.positions.len(), self.0.triangles.len())
+        write!(f, "Mesh({} vertices, {} triangles)", self.0.vertices.len(), self.0.triangles.len())
     }
 }
 
 impl MeshData {
-    /// The corners of a triangle, relative to `origin`.
+    /// The stored positions of a triangle's corners.
     pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
-        let ([a, b, c], at) = (self.triangles[triangle], |vertex: u32| Vec3::from(self.positions[vertex as usize]));
-        [at(a), at(b), at(c)]
+        self.vertices.corners(self.triangles[triangle])
     }
 
+    pub fn is_textured(&self) -> bool {
+        let mut materials = self.materials.iter().filter_map(|(_, material)| material.as_ref());
+        self.uvs.is_some() && materials.any(|material| material.texture.is_some())
+    }
+
+    /// A triangle's texture coordinates as they are used, whatever its file holds.
+    #[inline(always)]
+    pub fn corner_uvs(&self, triangle: usize) -> Option<[[f32; 2]; 3]> {
+        let uvs = self.uvs.as_ref()?;
+        Some(self.triangles[triangle].map(|vertex| usable_uv(uvs[vertex as usize])))
+    }
+
+    #[inline(always)]
     pub fn face(&self, triangle: usize) -> u64 {
         self.faces.as_ref().map_or(triangle as u64, |faces| faces[triangle].into())
     }
 
     /// The triangles that can be drawn, placed by `transform`.
     pub fn placed_triangles(&self, transform: DAffine3) -> impl ParallelIterator<Item = [DVec3; 3]> {
-        let placed = transform * DAffine3::from_translation(self.origin);
+        let placed = transform * DAffine3::from_translation(self.vertices.origin);
         (0..self.triangles.len())
             .into_par_iter()
             .map(move |triangle| self.corners(triangle).map(|corner| placed.transform_point3(corner.as_dvec3())))
@@ -151,43 +149,19 @@ impl MeshData {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Measures {
-    bounds: Bounds,
-    largest: DVec3,
-    skipped: u64,
+/// Texture coordinates that are too big for f32 to tell texels apart count as zero.
+#[inline(always)]
+pub(crate) fn usable_uv(uv: [f32; 2]) -> [f32; 2] {
+    const FARTHEST: f32 = 65536.0;
+    uv.map(|coordinate| if coordinate.abs() <= FARTHEST { coordinate } else { 0.0 })
 }
 
-impl Measures {
-    const NONE: Self = Self { bounds: Bounds::EMPTY, largest: DVec3::ZERO, skipped: 0 };
-
-    fn of([a, b, c]: [DVec3; 3]) -> Self {
-        let bounds = Bounds { min: a.min(b).min(c), max: a.max(b).max(c) };
-        let is_finite = a.is_finite() && b.is_finite() && c.is_finite();
-        if is_finite { Self { bounds, largest: bounds.size(), skipped: 0 } } else { Self { skipped: 1, ..Self::NONE } }
-    }
-
-    fn union(self, other: Self) -> Self {
-        let (bounds, largest) = (self.bounds.union(other.bounds), self.largest.max(other.largest));
-        Self { bounds, largest, skipped: self.skipped + other.skipped }
-    }
-}
-
-/// Checks every index, and measures the triangles.
-fn measure<P: Copy + Sync>(
-    positions: &[P],
-    triangles: &[[u32; 3]],
-    widen: impl Fn(P) -> DVec3 + Sync,
-) -> Result<Measures> {
-    let out_of_range = |triangle: &[u32; 3]| triangle.iter().any(|&vertex| vertex as usize >= positions.len());
-    if let Some(bad) = triangles.par_iter().position_first(out_of_range) {
-        return Err(Error::Geometry(format!(
-            "triangle {bad} has the vertex indices {:?}, out of range for {} vertices",
-            triangles[bad],
-            positions.len()
-        )));
-    }
-    let each =
-        triangles.par_iter().map(|triangle| Measures::of(triangle.map(|vertex| widen(positions[vertex as usize]))));
-    Ok(each.reduce(|| Measures::NONE, Measures::union))
+fn check_indices(triangles: &[[u32; 3]], vertex_count: usize) -> Result<()> {
+    let out_of_range = |triangle: &[u32; 3]| triangle.iter().any(|&vertex| vertex as usize >= vertex_count);
+    triangles.par_iter().position_first(out_of_range).map_or(Ok(()), |bad| {
+        let indices = triangles[bad];
+        let cause =
+            format!("triangle {bad} has the vertex indices {indices:?}, out of range for {vertex_count} vertices");
+        Err(Error::Geometry(cause))
+    })
 }

@@ -12,6 +12,8 @@ mod rounding;
 mod rules;
 pub(crate) mod texture;
 pub(crate) mod value;
+mod vertices;
+mod view;
 
 use std::collections::HashMap;
 
@@ -21,12 +23,12 @@ pub use cloud::Cloud;
 pub(crate) use cloud::CloudExtent;
 pub(crate) use cloud::{CloudData, sampled_bounds};
 pub(crate) use light::Light;
-use light::MAX_LIGHTS;
+pub(crate) use light::MAX_LIGHTS;
 #[cfg(feature = "formats")]
 pub(crate) use light::srgb_to_linear;
 pub(crate) use material::Material;
 pub use mesh::Mesh;
-pub(crate) use mesh::MeshData;
+pub(crate) use mesh::{MeshData, usable_uv};
 pub use object::Object;
 pub(crate) use object::{Geometry, affine_from_rows};
 pub use rect::Rect;
@@ -34,9 +36,12 @@ pub use rect::Rect;
 pub(crate) use rounding::{Rounding, RoundingSurvey};
 pub use rules::{Cull, PointRule};
 pub(crate) use rules::{MAX_POINT_SIZE, Rules};
-pub(crate) use texture::TextureData as Texture;
-pub use texture::Wrap;
+pub(crate) use texture::TextureData;
+pub use texture::{Texture, Wrap};
 pub use value::{Point, ValueType};
+pub(crate) use vertices::Vertices;
+pub(crate) use view::NewPositions;
+pub use view::View;
 
 use crate::error::{Error, Result};
 

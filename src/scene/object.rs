@@ -62,7 +62,7 @@ impl Object {
     /// From the geometry's stored f32 positions to the world.
     pub(crate) fn placement(&self) -> DAffine3 {
         let origin = match &self.geometry {
-            Geometry::Mesh(mesh) => mesh.0.origin,
+            Geometry::Mesh(mesh) => mesh.0.vertices.origin,
             Geometry::Cloud(cloud) => cloud.0.origin,
         };
         self.transform * DAffine3::from_translation(origin)
@@ -71,7 +71,7 @@ impl Object {
     /// A box around the object that costs nothing to find, but is loose if the object is turned.
     pub(crate) fn loose_bounds(&self) -> Bounds {
         match &self.geometry {
-            Geometry::Mesh(mesh) => mesh.0.bounds,
+            Geometry::Mesh(mesh) => mesh.0.vertices.bounds,
             Geometry::Cloud(cloud) => cloud.0.extent().bounds,
         }
         .transformed(&self.transform)

@@ -2,7 +2,10 @@
 
 mod engines;
 mod ids;
+mod images;
+mod moving;
 mod points;
+mod precision;
 mod random;
 mod reference;
 #[cfg(feature = "formats")]

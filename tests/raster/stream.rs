@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use tilerast::{Cloud, Point, PointRule, Scene, ValueType};
 
-use crate::engines::{ENGINES, assert_same_bits, pixel_camera, scene_of};
+use crate::engines::{ENGINES, assert_same_bits, pixel_camera, render, scene_of};
 use crate::points::{RULES, TYPES, awkward_points, plain_loop};
 use crate::random::{Random, seeded};
 
@@ -75,4 +75,32 @@ fn a_stream_of_nothing_is_an_empty_frame() {
         let frame = engine.renderer.stream(&camera, PointRule::Min, 1).unwrap().finish().unwrap();
         assert_same_bits(&frame, &engine.render(&Scene::new(), &camera), engine.name);
     }
+}
+
+#[test]
+fn the_parts_of_a_job_merge_in_any_order() {
+    // Few values and few depths make many ties, and parts of very different reach get different depth scales.
+    let mut points = Random(41).cloud(6000, [0.0, 0.0, 1.0], [12.0, 9.0, 5.0]);
+    for (number, point) in points.iter_mut().enumerate() {
+        point.position[2] = point.position[2].round() * if number / 1000 == 2 { 1e9 } else { 1.0 };
+        point.value %= 5;
+    }
+    let camera = pixel_camera(12, 9).build().unwrap();
+    for rule in [PointRule::Max, PointRule::Min, PointRule::Nearest] {
+        let expected = render(scene_of(Cloud::new(points.clone(), ValueType::U32)).set_point_rule(rule), &camera);
+        for order in [[0, 1, 2, 3, 4, 5], [5, 4, 3, 2, 1, 0], [2, 5, 0, 3, 1, 4]] {
+            let part = |part: usize| {
+                let mut stream = ENGINES[part % ENGINES.len()].renderer.stream(&camera, rule, 1).unwrap();
+                stream.set_next_id(1000 * part as u64).unwrap();
+                stream.push(&points[1000 * part..][..1000], ValueType::U32).unwrap();
+                stream
+            };
+            let mut whole = part(order[0]);
+            order[1..].iter().for_each(|&other| whole.merge(part(other)).unwrap());
+            assert_same_bits(&whole.finish().unwrap(), &expected, &format!("{rule:?} in the order {order:?}"));
+        }
+    }
+    let stream = |rule| ENGINES[0].renderer.stream(&camera, rule, 1).unwrap();
+    assert!(stream(PointRule::Max).merge(stream(PointRule::Min)).is_err());
+    assert!(stream(PointRule::Max).set_next_id(u64::MAX).is_err());
 }

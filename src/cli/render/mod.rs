@@ -16,7 +16,7 @@ use outputs::{Files, Image, OutputFlags};
 use report::Report;
 use rule_flags::RuleFlags;
 use tilerast::io::{self, Loaded, PointFiles};
-use tilerast::{Camera, Error, Frame, Renderer, Scene, Shading, Uploaded};
+use tilerast::{Camera, Error, Frame, Outlook, Renderer, Scene, Shading, Uploaded};
 use views::{ViewFlags, Views};
 
 use super::read_flags::ReadFlags;
@@ -125,8 +125,9 @@ impl Run<'_> {
     /// Gives a job's files their content.
     fn write(&self, Job { inputs, files }: &mut Job, report: &mut Report) -> Outcome {
         let (flags, progress, outputs) = (self.flags, report.progress(), files.paths());
+        let is_shaded = files.has_pictures();
         let images: Vec<_> = files.views.iter_mut().map(Mutex::new).collect();
-        let (uploaded, cameras) = self.draw(inputs, &outputs, |uploaded, view, frame| {
+        let (uploaded, cameras) = self.draw(inputs, &outputs, is_shaded, |uploaded, view, frame| {
             let picture = || self.renderer.picture(uploaded, &frame, &self.shading, flags.look.samples());
             let mut images = images[view].lock().unwrap_or_else(PoisonError::into_inner);
             images.iter_mut().try_for_each(|image| flags.outputs.write(image, &frame, picture))?;
@@ -148,6 +149,7 @@ impl Run<'_> {
         &self,
         inputs: &[PathBuf],
         outputs: &[PathBuf],
+        is_shaded: bool,
         each: impl Fn(&Uploaded, usize, Frame) -> Result<(), Error> + Sync,
     ) -> Outcome<(Uploaded, Vec<Camera>)> {
         if let Some((files, camera)) = self.streamed(inputs)? {
@@ -158,7 +160,9 @@ impl Run<'_> {
         let loaded = self.load(inputs, outputs)?;
         let cameras = self.views.cameras(&loaded, inputs)?;
         let frames = cameras.len() as u64 * u64::from(self.flags.look.samples());
-        let uploaded = self.renderer.upload_for(loaded.scene(), frames)?;
+        let [width, height] = cameras[0].size();
+        let outlook = Outlook::frames(frames).size(width, height);
+        let uploaded = self.renderer.upload_with(loaded.scene(), if is_shaded { outlook.shaded() } else { outlook })?;
         self.renderer.render_views(&uploaded, &cameras, |view, frame| each(&uploaded, view, frame))?;
         Ok((uploaded, cameras))
     }

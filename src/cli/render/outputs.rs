@@ -11,15 +11,16 @@ use crate::cli::{Outcome, parse};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Outputs (the extension picks the format; names may hold {view} and {name})")]
+#[command(group = clap::ArgGroup::new("scaled").multiple(true))]
 pub struct OutputFlags {
     /// The picture: .png, .jpg, .tif or .npy [default, if no other image is written: the input's stem with .png]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// The distance along the view axis, 0 where empty: .npy, .exr, .tif or 16-bit .png
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", group = "scaled")]
     depth: Option<PathBuf>,
-    /// What depth is multiplied by in a 16-bit PNG
-    #[arg(long, value_name = "FACTOR", default_value = "1000", requires = "depth")]
+    /// What depth and distance are multiplied by in a 16-bit PNG
+    #[arg(long, value_name = "FACTOR", default_value = "1000", requires = "scaled")]
     #[arg(value_parser = above_zero, allow_hyphen_values = true)]
     depth_scale: f64,
     /// The index of the face or point, -1 where empty: .npy or .tif
@@ -34,6 +35,18 @@ pub struct OutputFlags {
     /// The weights of the triangle's corners, zeros where no mesh shows: .npy, .exr or .tif
     #[arg(long, value_name = "FILE")]
     barycentrics: Option<PathBuf>,
+    /// The vertices that the barycentrics weigh, counted from 0, and -1 where no mesh shows: .npy or .tif
+    #[arg(long, value_name = "FILE")]
+    corners: Option<PathBuf>,
+    /// The position in the object's own coordinates, NaN where empty: .npy, .exr or .tif
+    #[arg(long, value_name = "FILE")]
+    positions: Option<PathBuf>,
+    /// The texture coordinates as the file has them, NaN where there are none: .npy, .exr or .tif
+    #[arg(long, value_name = "FILE")]
+    uv: Option<PathBuf>,
+    /// The distance from the eye along the pixel's ray, 0 where empty: .npy, .exr, .tif or 16-bit .png
+    #[arg(long, value_name = "FILE", group = "scaled")]
+    distance: Option<PathBuf>,
     /// The value of the winning point, NaN where there is none: .npy or .tif
     #[arg(long, value_name = "FILE")]
     values: Option<PathBuf>,
@@ -54,6 +67,10 @@ pub enum Plane {
     Objects,
     Normals,
     Barycentrics,
+    Corners,
+    Positions,
+    Uv,
+    Distance,
     Values,
 }
 
@@ -82,9 +99,11 @@ impl Plane {
         match self {
             Self::Color => ImageKind::Color,
             Self::ColorAndAlpha => ImageKind::ColorAndAlpha,
-            Self::Depth => ImageKind::Depth,
+            Self::Depth | Self::Distance => ImageKind::Depth,
             Self::Ids | Self::Objects => ImageKind::Ids,
-            Self::Normals | Self::Barycentrics => ImageKind::Vectors,
+            Self::Normals | Self::Barycentrics | Self::Positions => ImageKind::Vectors,
+            Self::Corners => ImageKind::Corners,
+            Self::Uv => ImageKind::Uv,
             Self::Values => ImageKind::Values,
         }
     }
@@ -107,6 +126,10 @@ impl OutputFlags {
             (Plane::Objects, &self.objects),
             (Plane::Normals, &self.normals),
             (Plane::Barycentrics, &self.barycentrics),
+            (Plane::Corners, &self.corners),
+            (Plane::Positions, &self.positions),
+            (Plane::Uv, &self.uv),
+            (Plane::Distance, &self.distance),
             (Plane::Values, &self.values),
         ];
         let mut patterns: Vec<_> = named.into_iter().filter_map(|(plane, path)| Some((plane, path.clone()?))).collect();
@@ -138,12 +161,20 @@ impl OutputFlags {
             Plane::Objects => output.write_ids(size, &frame.objects()),
             Plane::Normals => output.write_vectors(size, &frame.normals()),
             Plane::Barycentrics => output.write_vectors(size, &frame.barycentrics()),
+            Plane::Corners => output.write_corners(size, &frame.corners()),
+            Plane::Positions => output.write_vectors(size, &frame.positions()),
+            Plane::Uv => output.write_uv(size, &frame.uv()),
+            Plane::Distance => output.write_depth(size, &frame.distance(), self.depth_scale),
             Plane::Values => output.write_values(size, &frame.values()),
         }
     }
 }
 
 impl Files {
+    pub fn has_pictures(&self) -> bool {
+        self.views.iter().flatten().any(Image::is_picture)
+    }
+
     pub fn paths(&self) -> Vec<PathBuf> {
         let outputs = self.views.iter().flatten().map(|image| &image.output).chain(&self.cameras);
         outputs.map(|output| output.path().into()).collect()

@@ -12,7 +12,7 @@ use super::schema::{self, Root, item};
 use crate::io::mesh::texture::{self, DEFAULT_CUTOFF, Decoder, Failure};
 use crate::io::model::Warnings;
 use crate::io::{Parsed, text};
-use crate::scene::{Material, Texture, Wrap};
+use crate::scene::{Material, TextureData, Wrap};
 
 /// A material, and where its primitives find their texture coordinates.
 pub(super) struct MaterialWithUvs {
@@ -76,7 +76,13 @@ fn texture_key(root: &Root, material: &schema::Material) -> Parsed<Option<Textur
     image.map(|image| item(&root.images, image, "image").map(|_| (image, wrap))).transpose()
 }
 
-fn decode(path: &Path, root: &Root, buffers: &Buffers, decoder: &Decoder, key: TextureKey) -> Result<Texture, Failure> {
+fn decode(
+    path: &Path,
+    root: &Root,
+    buffers: &Buffers,
+    decoder: &Decoder,
+    key: TextureKey,
+) -> Result<TextureData, Failure> {
     let (index, wrap) = key;
     let numbered = format!("image {index}");
     let image = match &root.images[index] {

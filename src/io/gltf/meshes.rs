@@ -59,6 +59,7 @@ struct Gathered {
     uvs: Vec<[f32; 2]>,
     corners: Vec<u32>,
     source_vertices: Vec<u32>,
+    source_count: usize,
     materials: Vec<(usize, Option<Material>)>,
 }
 
@@ -115,6 +116,7 @@ impl Reader<'_> {
         self.add_vertices(primitive, &positions, &used, into)?;
         let too_many = || format!("the mesh has more vertices than the limit of {}", u32::MAX);
         u32::try_from(first_number.saturating_add(positions.count)).map_err(|_| too_many())?;
+        into.source_count = into.source_count.max(first_number + positions.count);
         into.source_vertices.extend(used.iter().map(|vertex| first_number as u32 + vertex));
         let uvs_added = self.add_uvs(primitive, &positions, &used, material, into);
         // Without a texture, a model is drawn whatever is wrong with its texture coordinates.
@@ -251,6 +253,7 @@ impl Gathered {
             uvs: whole(self.uvs, count, [0.0; 2]),
             is_v_flipped: false,
             source_vertices: Some(self.source_vertices),
+            source_count: Some(self.source_count),
             materials: self.materials,
         }
     }

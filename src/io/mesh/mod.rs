@@ -33,6 +33,8 @@ pub(super) struct Polygons {
     pub is_v_flipped: bool,
     /// The file's number for each of `positions`, unless that is its place there.
     pub source_vertices: Option<Vec<u32>>,
+    /// How many vertices the file has, unless that is the number of `positions`.
+    pub source_count: Option<usize>,
     /// Runs of faces, in order: the first face of each, and its material if it has one.
     pub materials: Vec<(usize, Option<Material>)>,
 }
@@ -93,6 +95,7 @@ impl Polygons {
         (data.faces, data.face_count, data.materials) = (faces, face_count, materials);
         (data.normals, data.colors, data.uvs) = (normals, colors, uvs);
         (data.is_v_flipped, data.source_vertices) = (self.is_v_flipped, source_vertices);
+        data.source_count = self.source_count.unwrap_or(vertex_count);
         Ok(mesh)
     }
 }

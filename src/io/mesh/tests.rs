@@ -34,13 +34,13 @@ fn uvs(Mesh(mesh): &Mesh) -> Vec<[f32; 2]> {
 #[test]
 fn copies_of_a_vertex_have_its_number() {
     let mesh = read("a.obj", &format!("{OBJ_SQUARE}vt 0 .25\nvt 1 .5\nf 1/1 2/1 3/1\nf 1/2 3/2 4/2\n"));
-    assert_eq!((mesh.0.positions.len(), corners(&mesh)), (6, vec![0, 1, 2, 0, 2, 3]));
+    assert_eq!((mesh.0.vertices.positions.len(), corners(&mesh)), (6, vec![0, 1, 2, 0, 2, 3]));
     assert_eq!(uvs(&mesh), [[[0.0, 0.25]; 3], [[1.0, 0.5]; 3]].concat());
-    for (position, &source) in mesh.0.positions.iter().zip(mesh.0.source_vertices.as_ref().unwrap()) {
+    for (position, &source) in mesh.0.vertices.positions.iter().zip(mesh.0.source_vertices.as_ref().unwrap()) {
         assert_eq!(*position, SQUARE[source as usize]);
     }
     let painted = read("a.off", "OFF\n4 2 0\n0 0 0\n1 0 0\n1 1 0\n0 1 0\n3 3 2 1 1 0 0\n3 3 1 0 0 1 0\n");
-    assert_eq!((painted.0.positions.len(), corners(&painted)), (6, vec![3, 2, 1, 3, 1, 0]));
+    assert_eq!((painted.0.vertices.positions.len(), corners(&painted)), (6, vec![3, 2, 1, 3, 1, 0]));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbaImage};
 use crate::io::model::Warnings;
 use crate::io::{Cause, Parsed};
 use crate::scene::texture::MAX_TEXTURE_SIDE;
-use crate::scene::{Texture, Wrap};
+use crate::scene::{TextureData, Wrap};
 
 /// The alpha below which a mask has a hole, where the file does not say.
 pub(in crate::io) const DEFAULT_CUTOFF: f32 = 0.5;
@@ -92,10 +92,10 @@ fn most_texels_per_byte(format: ImageFormat) -> u64 {
     }
 }
 
-pub(in crate::io) fn from_image(image: RgbaImage, wrap: [Wrap; 2]) -> Texture {
+pub(in crate::io) fn from_image(image: RgbaImage, wrap: [Wrap; 2]) -> TextureData {
     let (width, height) = image.dimensions();
     let texels = bytemuck::try_cast_vec(image.into_raw()).unwrap_or_else(|(_, bytes)| bytes.as_chunks().0.to_vec());
-    Texture { width, height, texels, wrap }
+    TextureData { width, height, texels, wrap }
 }
 
 /// What was decoded, or else a warning or an error, as the failure calls for.

@@ -12,7 +12,7 @@ use crate::io::mesh::texture::{self, Decoder, Failure};
 use crate::io::mesh::{Attribute, Polygons, reference};
 use crate::io::model::Warnings;
 use crate::io::{Parsed, input, text};
-use crate::scene::{Material, Texture, Wrap, srgb_to_linear};
+use crate::scene::{Material, TextureData, Wrap, srgb_to_linear};
 
 /// All the libraries of a model.
 #[derive(Default)]
@@ -160,7 +160,7 @@ impl Definition {
         }
     }
 
-    fn material(&self, texture: Option<Arc<Texture>>) -> Option<Material> {
+    fn material(&self, texture: Option<Arc<TextureData>>) -> Option<Material> {
         // Maya writes black for a colour that a texture replaces.
         let diffuse = self.diffuse.filter(|&diffuse| self.images.is_none() || diffuse != [0.0; 3]);
         let [r, g, b] = diffuse.or(texture.as_ref().map(|_| [1.0; 3]))?.map(|channel| channel.clamp(0.0, 1.0));
@@ -171,7 +171,7 @@ impl Definition {
 }
 
 impl Images {
-    fn decode(&self, decoder: &Decoder) -> Result<Texture, Failure> {
+    fn decode(&self, decoder: &Decoder) -> Result<TextureData, Failure> {
         let decode =
             |name: &String| decoder.decode(&reference::read(&self.library, name)?, &text::quote(name.as_bytes()));
         let color = self.color.as_ref().map(decode).transpose()?;

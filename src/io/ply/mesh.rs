@@ -77,6 +77,7 @@ pub(in crate::io) fn read(path: &Path, header: &Header, bytes: Vec<u8>, warnings
         uvs: given(faces.uvs).map(Attribute::PerCorner).or(given(vertices.uvs).map(Attribute::PerVertex)),
         is_v_flipped: true,
         source_vertices: None,
+        source_count: None,
         materials: material_runs(&faces.texture_numbers, &textures),
     };
     let references = texture_names(header).filter_map(|name| reference::find(path, name).ok()).collect();

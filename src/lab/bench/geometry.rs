@@ -99,6 +99,20 @@ pub(super) fn torus() -> Result<Mesh> {
     Mesh::new((0..(SIDES + 1) * (SIDES + 1)).map(vertex).collect::<Vec<_>>(), grid_triangles([1, SIDES, SIDES]))
 }
 
+/// A ball with bumps on it, of about as many triangles as a small scan has.
+pub(super) fn boulder() -> Result<Mesh> {
+    const SIDES: u32 = 186;
+    let vertex = |vertex: u32| {
+        let [around, down] =
+            [vertex % (SIDES + 1) % SIDES, vertex / (SIDES + 1)].map(|i| f64::from(i) / f64::from(SIDES));
+        let ((sin, cos), (ring, height)) = ((TAU * around).sin_cos(), (TAU / 2.0 * down).sin_cos());
+        let direction = [ring * cos, height, ring * sin];
+        let radius = 1.0 + 0.25 * direction.map(|coordinate| (7.0 * coordinate + 1.0).sin()).iter().product::<f64>();
+        narrow(direction.map(|coordinate| radius * coordinate))
+    };
+    Mesh::new((0..(SIDES + 1) * (SIDES + 1)).map(vertex).collect::<Vec<_>>(), grid_triangles([1, SIDES, SIDES]))
+}
+
 /// How the points of a cloud are laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Order {

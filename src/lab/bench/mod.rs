@@ -11,20 +11,22 @@
 
 pub(crate) mod geometry;
 mod pipeline;
+mod whole_job;
 mod workload;
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use pipeline::Pipeline;
 use rayon::prelude::*;
+use whole_job::WholeJob;
 pub use workload::Workload;
 use workload::{Task, middle_quarter, shifted};
 
 use crate::base::profile::Profile;
 use crate::error::{Error, Result};
-use crate::prepare::catalog::Catalog;
+use crate::prepare::PreparedScene;
 use crate::renderer::{Renderer, Uploaded};
 use crate::resolve::Frame;
 use crate::resolve::shade::Shading;
@@ -92,7 +94,7 @@ impl Workload {
             renderer.upload(&Scene::new())?;
             let started = Instant::now();
             let uploaded = match self.task {
-                Task::Draw | Task::Shade | Task::Views => renderer.upload(&self.scene),
+                Task::Draw | Task::Shade | Task::Views | Task::Whole(..) => renderer.upload(&self.scene),
                 Task::DrawUnprepared | Task::Select => renderer.upload_for(&self.scene, FEW_FRAMES),
                 Task::Once => renderer.upload_for(&self.scene, 1),
             }?;
@@ -119,12 +121,12 @@ impl Workload {
     /// # Errors
     /// If there is no adapter that can do it, or `runs` is 0.
     pub fn measure_pipeline(&self, runs: Option<u32>) -> Result<Option<Measurement>> {
-        let (catalog, camera) = (Catalog::new(&self.scene)?, &self.camera());
-        if self.task != Task::Draw || catalog.meshes.is_empty() || !catalog.clouds.is_empty() {
+        let (scene, camera) = (Arc::new(PreparedScene::new(&self.scene, false, None)?), &self.camera());
+        if self.task != Task::Draw || scene.meshes.is_empty() || !scene.clouds.is_empty() {
             return Ok(None);
         }
         let (gpu, started) = (pipeline::open()?, Instant::now());
-        let pipeline = Pipeline::new(&gpu, &catalog, camera)?;
+        let pipeline = Pipeline::new(&gpu, &scene, camera)?;
         let prepare_ms = milliseconds(started.elapsed());
         let times = time(runs, |run| pipeline.draw(&shifted(camera, run)))?;
         pipeline.draw(camera)?;
@@ -163,6 +165,10 @@ impl Workload {
             }
             Task::Shade => time(runs, |run| draw_shaded(renderer, uploaded, &shifted(camera, run))),
             Task::Select => time(runs, |_| renderer.select(uploaded, &middle_quarter()).map(drop)),
+            Task::Whole(change, barycentrics) => {
+                let mut job = WholeJob::new(change, &self.scene, &self.cameras, barycentrics);
+                time(runs, |run| job.run(renderer, uploaded, run, |camera| shifted(camera, run)))
+            }
             Task::Views => {
                 let images =
                     |camera: &Camera| Mutex::new((vec![0; camera.pixel_count()], vec![0.0; camera.pixel_count()]));
@@ -181,6 +187,11 @@ impl Workload {
     fn digest(&self, renderer: &Renderer, uploaded: &Uploaded) -> Result<Digest> {
         match self.task {
             Task::Views => self.digest_views(renderer, uploaded),
+            Task::Whole(change, _) => {
+                let mut job = WholeJob::new(change, &self.scene, &self.cameras, false);
+                job.run(renderer, uploaded, 0, |camera| *camera)?;
+                Ok(Digest::of_pixels(&job.ids, |pixel| job.depth[pixel].to_bits().into()))
+            }
             Task::Select => {
                 let mut selection = renderer.select(uploaded, &middle_quarter())?;
                 let words = selection.mask()?.par_iter().enumerate().map(|(word, &bits)| mix(mix(word as u64) ^ bits));

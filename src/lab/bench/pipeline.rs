@@ -3,6 +3,7 @@
 //! It does less than we do. Its ties, its snapping and its depth are the hardware's, and differ between GPUs.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec4;
@@ -11,7 +12,8 @@ use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
 use crate::error::{Error, Result};
 use crate::gpu::{self, Gpu};
-use crate::prepare::catalog::Catalog;
+use crate::prepare::{Layer, PosedScene, PreparedScene};
+use crate::raster::DrawList;
 use crate::scene::camera::Camera;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -29,7 +31,7 @@ struct MeshBuffers {
 
 pub(super) struct Pipeline<'a> {
     gpu: &'a Gpu,
-    catalog: &'a Catalog,
+    scene: &'a Arc<PreparedScene>,
     pipeline: wgpu::RenderPipeline,
     meshes: Vec<MeshBuffers>,
     instances: wgpu::Buffer,
@@ -41,15 +43,17 @@ pub(super) struct Pipeline<'a> {
 
 /// Opens the best adapter, if a fragment shader there can tell which triangle it draws.
 pub(super) fn open() -> Result<Gpu> {
-    let adapter =
-        gpu::adapters().first().filter(|adapter| adapter.features().contains(wgpu::Features::PRIMITIVE_INDEX));
+    let adapter = gpu::adapters()
+        .into_iter()
+        .next()
+        .filter(|adapter| adapter.features().contains(wgpu::Features::PRIMITIVE_INDEX));
     let adapter =
         adapter.ok_or_else(|| Error::Device("no adapter gives a render pipeline the ids of triangles".into()))?;
-    Gpu::open_with(adapter, &Default::default(), wgpu::Features::PRIMITIVE_INDEX)
+    Gpu::open_with(&adapter, &Default::default(), wgpu::Features::PRIMITIVE_INDEX)
 }
 
 impl<'a> Pipeline<'a> {
-    pub fn new(gpu: &'a Gpu, catalog: &'a Catalog, camera: &Camera) -> Result<Self> {
+    pub fn new(gpu: &'a Gpu, scene: &'a Arc<PreparedScene>, camera: &Camera) -> Result<Self> {
         let filled = |contents: &[u8], usage| match contents.len() as u64 <= gpu.device.limits().max_buffer_size {
             true => {
                 Ok(gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage }))
@@ -57,20 +61,20 @@ impl<'a> Pipeline<'a> {
             false => Err(Error::Device("the mesh is too big for one vertex or index buffer".into())),
         };
         let mut next_instance = 0;
-        let meshes = catalog.meshes.geometries.iter().map(|(mesh, instances)| {
+        let meshes = scene.meshes.geometries.iter().zip(&scene.meshes.instances_of).map(|(mesh, instances)| {
             let first = next_instance;
             next_instance += instances.len() as u32;
             Ok(MeshBuffers {
-                positions: filled(bytemuck::cast_slice(&mesh.0.positions), BufferUsages::VERTEX)?,
-                indices: filled(bytemuck::cast_slice(&mesh.0.triangles), BufferUsages::INDEX)?,
+                positions: filled(bytemuck::cast_slice(&mesh.data().vertices.positions), BufferUsages::VERTEX)?,
+                indices: filled(bytemuck::cast_slice(&mesh.data().triangles), BufferUsages::INDEX)?,
                 instances: first..next_instance,
             })
         });
-        let instance_bytes = (catalog.meshes.drawables.len() * size_of::<Instance>()) as u64;
+        let instance_bytes = (scene.meshes.instances.len() * size_of::<Instance>()) as u64;
         gpu.guarded(|| {
             Ok(Self {
                 gpu,
-                catalog,
+                scene,
                 pipeline: compile(&gpu.device),
                 meshes: meshes.collect::<Result<_>>()?,
                 instances: gpu.buffer("instances", instance_bytes, BufferUsages::VERTEX | BufferUsages::COPY_DST),
@@ -83,23 +87,22 @@ impl<'a> Pipeline<'a> {
 
     /// Depth is reversed, as is usual for f32: 1 at the near plane.
     fn instances(&self, camera: &Camera) -> Vec<Instance> {
-        let (view, layer) = (self.catalog.view(camera), &self.catalog.meshes);
-        let [half_width, half_height] = view.viewport.centre.map(|subpixels| subpixels as f32);
-        let farthest = self.catalog.footprint(&view).map_or(1.0, |footprint| footprint.most_depth);
-        let instance = |&drawable: &u32| {
-            let drawable = &layer.drawables[drawable as usize];
-            let [x, y, depth] = view.transform(drawable).rows.map(Vec4::from);
+        let list = DrawList::new(PosedScene::at_rest(self.scene, camera));
+        let viewport = &list.projection.viewport;
+        let [half_width, half_height] = viewport.centre.map(|subpixels| subpixels as f32);
+        let farthest = list.mesh_footprint().map_or(1.0, |footprint| footprint.most_depth);
+        let instance = |&instance: &u32| {
+            let mvp = &list.mvps(Layer::Triangles)[instance as usize];
+            let from_stored = |row: Vec4| row - Vec4::W * row.truncate().dot(mvp.anchor.into());
+            let [x, y, depth] = mvp.rows.map(Vec4::from).map(from_stored);
             let (z, w) = if camera.perspective {
-                (Vec4::W * view.viewport.near, depth)
+                (Vec4::W * viewport.near, depth)
             } else {
                 (Vec4::W - depth / farthest, Vec4::W)
             };
-            Instance {
-                rows: [x / half_width, -y / half_height, z, w].map(Into::into),
-                first_ordinal: drawable.first_ordinal,
-            }
+            Instance { rows: [x / half_width, -y / half_height, z, w].map(Into::into), first_ordinal: !mvp.first_tie }
         };
-        layer.geometries.iter().flat_map(|(_, instances)| instances).map(instance).collect()
+        self.scene.meshes.instances_of.iter().flatten().map(instance).collect()
     }
 
     /// Draws a frame and waits for it.

@@ -3,6 +3,7 @@
 use glam::{DMat3, DVec2, DVec3};
 
 use super::geometry::{self, HEIGHT, Order, WIDTH};
+use super::whole_job::{Change, staged};
 use crate::base::random::unit;
 use crate::error::{Error, Result};
 use crate::scene::Rect;
@@ -49,6 +50,8 @@ pub(super) enum Task {
     Select,
     /// All cameras, with ids and depth read back.
     Views,
+    /// From a change to ids and depth in arrays, and to barycentrics too if this says so.
+    Whole(Change, bool),
 }
 
 const SHEETS_100K: [u32; 3] = [4, 150, 84];
@@ -84,6 +87,14 @@ const WORKLOADS: &[(&str, Content, Framing, Task)] = &[
     ("points-20m", Content::Points(20_000_000, Order::Random), Framing::Full, Task::Once),
 ];
 
+const WHOLE_JOBS: &[(&str, Change)] = &[
+    ("frame", Change::Camera),
+    ("repose", Change::Pose),
+    ("deform", Change::Vertices),
+    ("remesh", Change::Faces),
+    ("poses", Change::Poses),
+];
+
 /// A scene, its cameras, and what is done with them against the clock.
 #[derive(Clone, Debug)]
 pub struct Workload {
@@ -96,7 +107,7 @@ pub struct Workload {
 impl Workload {
     /// The names that [`named`](Self::named) knows.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        WORKLOADS.iter().map(|workload| workload.0)
+        WORKLOADS.iter().map(|workload| workload.0).chain(WHOLE_JOBS.iter().map(|job| job.0))
     }
 
     /// Generates a standard workload. Those with `500m` in their names take 8 GB, and up to 22 GB while they are
@@ -105,6 +116,9 @@ impl Workload {
     /// # Errors
     /// If there is none of this name.
     pub fn named(name: &str) -> Result<Self> {
+        if WHOLE_JOBS.iter().any(|job| job.0 == name) {
+            return Self::whole_job(name, None, 0, false);
+        }
         let &(_, content, framing, task) = WORKLOADS.iter().find(|workload| workload.0 == name).ok_or_else(|| {
             Error::Options(format!(
                 "there is no workload `{name}`; there are {}",
@@ -112,6 +126,24 @@ impl Workload {
             ))
         })?;
         Ok(Self { name: name.into(), scene: content.scene()?, cameras: framing.cameras(content)?, task })
+    }
+
+    /// One of `frame`, `repose`, `deform`, `remesh` and `poses`, which end with ids and depth in ordinary arrays, and
+    /// with `barycentrics` too if asked. It shows the meshes of `scene`, or else a generated one, with each triangle
+    /// split into four `subdivisions` times.
+    ///
+    /// # Errors
+    /// If there is no such job, or there would be no triangle or more than 2²⁸.
+    pub fn whole_job(name: &str, scene: Option<&Scene>, subdivisions: u32, barycentrics: bool) -> Result<Self> {
+        let &(_, change) = WHOLE_JOBS.iter().find(|job| job.0 == name).ok_or_else(|| {
+            let names: Vec<_> = WHOLE_JOBS.iter().map(|job| job.0).collect();
+            Error::Options(format!("`{name}` has its own geometry and outputs; only {} take others", names.join(", ")))
+        })?;
+        let scene = match scene {
+            Some(scene) => staged(scene, subdivisions),
+            None => staged(Scene::new().add(geometry::boulder()?), subdivisions),
+        }?;
+        Ok(Self { name: name.into(), scene, cameras: change.cameras()?, task: Task::Whole(change, barycentrics) })
     }
 
     /// Frames of your own scene.

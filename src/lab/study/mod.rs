@@ -40,6 +40,7 @@ pub use row::Row;
 
 use crate::base::options::{GpuOptions, Options};
 use crate::error::{Error, Result};
+use crate::io::Cause;
 use crate::io::Output;
 use crate::scene::Scene;
 use crate::scene::camera::Camera;
@@ -134,7 +135,7 @@ impl Study {
     pub fn run_into(&self, options: Options, folder: impl AsRef<Path>) -> Result<Report> {
         let (lab, folder) = (self.open(options)?, folder.as_ref());
         std::fs::create_dir_all(folder)
-            .map_err(|cause| Error::file(folder, format_args!("cannot make this folder: {cause}")))?;
+            .map_err(|cause| Error::file(folder, Cause::from(cause).within("cannot make this folder")))?;
         let output = |extension| Output::create(folder.join(self.design.name).with_extension(extension));
         let [mut json, mut csv, mut svg] = [output("json")?, output("csv")?, output("svg")?];
         let mut png = self.design.has_picture.then(|| output("png")).transpose()?;

@@ -6,10 +6,10 @@ use glam::Vec4;
 use rayon::prelude::*;
 
 use super::srgb;
-use crate::scene::{Texture, Wrap};
+use crate::scene::{TextureData, Wrap};
 
 pub(crate) struct Mipmap {
-    texture: Arc<Texture>,
+    pub(super) texture: Arc<TextureData>,
     /// The levels after the texture itself, down to a single texel.
     smaller: Vec<Vec<[u8; 4]>>,
     /// Whether texels count by their alpha, which keeps the colour in a mask's holes from bleeding into the rest.
@@ -24,7 +24,7 @@ pub(crate) struct Level<'a> {
 }
 
 impl Mipmap {
-    pub(super) fn new(texture: Arc<Texture>, is_masked: bool) -> Self {
+    pub(super) fn new(texture: Arc<TextureData>, is_masked: bool) -> Self {
         let halvings = texture.width.max(texture.height).ilog2() as usize;
         let mut mipmap = Self { texture, smaller: Vec::new(), is_masked };
         for level in 0..halvings {
@@ -43,7 +43,7 @@ impl Mipmap {
 
     #[inline]
     pub fn level(&self, level: usize) -> Level<'_> {
-        let Texture { width, height, texels, .. } = &*self.texture;
+        let TextureData { width, height, texels, .. } = &*self.texture;
         let texels = level.checked_sub(1).map_or(texels, |smaller| &self.smaller[smaller]);
         Level { width: (width >> level).max(1), height: (height >> level).max(1), texels }
     }

@@ -9,12 +9,12 @@ use std::ops::Range;
 use glam::Vec3;
 use rayon::prelude::*;
 
+use super::chunk::{Chunk, Cluster, Words};
 use super::morton::{CODE_BITS, Morton, entry};
-use super::{Chunk, Cluster, Words};
 use crate::scene::{Cloud, CloudData, Point, PointRule};
 
 pub(crate) const CLUSTER_POINTS: usize = 1024;
-/// At up to 20 bytes each, they stay under `MAX_CHUNK_BYTES`.
+/// At up to 20 bytes each, they stay under the least buffer limit. With residuals, half as many do.
 const CHUNK_POINTS: usize = 8 * CLUSTER_POINTS;
 
 /// The tiers before the last end at the best 1/32, 1/16 and 1/8 of the points.
@@ -27,19 +27,39 @@ const SAMPLED_RUNS: usize = 63;
 /// A cloud keeps its order if a typical run of points takes up less than this share of its volume.
 const COMPACT_RUN: f32 = 0.01;
 
-/// The cloud where it lies, in one tier, without a look at any point.
-pub(super) fn as_stored(cloud: &Cloud) -> [Vec<Chunk>; TIERS] {
+/// The cloud in tiers, or else in its own order.
+pub(in crate::prepare) fn pack_cloud(cloud: &Cloud, sorted: bool, rule: PointRule) -> [Vec<Chunk>; TIERS] {
+    if sorted { tiered(cloud, rule) } else { as_stored(cloud, rule) }
+}
+
+/// The cloud in one tier. Unless it has residuals, it stays where it lies, without a look at any point.
+fn as_stored(cloud: &Cloud, rule: PointRule) -> [Vec<Chunk>; TIERS] {
     let mut tiers: [Vec<Chunk>; TIERS] = Default::default();
-    tiers[LAST_TIER] = runs(0..cloud.0.points.len(), CHUNK_POINTS).map(|range| stored_chunk(cloud, range)).collect();
+    let all = 0..cloud.0.points.len();
+    tiers[LAST_TIER] = match cloud.0.residuals {
+        None => runs(all, CHUNK_POINTS).map(|range| stored_chunk(cloud, range)).collect(),
+        Some(_) => pack_in_order(&cloud.0, rule, all, 0),
+    };
     tiers
 }
 
-pub(super) fn tiered(cloud: &Cloud, rule: PointRule) -> [Vec<Chunk>; TIERS] {
+/// Copies some of a cloud's points into clusters, beside their residuals. Their indices are counted from `first`.
+pub(crate) fn pack_in_order(cloud: &CloudData, rule: PointRule, points: Range<usize>, first: usize) -> Vec<Chunk> {
+    let chunk =
+        |run: Range<usize>| gather(cloud, rule, &run.map(|index| entry(0, index - first)).collect::<Vec<_>>(), first);
+    runs(points, chunk_length(cloud)).collect::<Vec<_>>().into_par_iter().map(chunk).collect()
+}
+
+fn chunk_length(cloud: &CloudData) -> usize {
+    if cloud.residuals.is_some() { CHUNK_POINTS / 2 } else { CHUNK_POINTS }
+}
+
+fn tiered(cloud: &Cloud, rule: PointRule) -> [Vec<Chunk>; TIERS] {
     let sorter = Sorter::new(&cloud.0, rule);
     let mut tiers: [Vec<Chunk>; TIERS] = Default::default();
-    let mut order: Vec<u64> = if is_in_scan_order(&cloud.0) {
+    let mut order: Vec<u64> = if cloud.0.residuals.is_none() && is_in_scan_order(&cloud.0) {
         // A scanner's order is better than ours: its neighbours share pixels. The bulk stays, and needs no indices.
-        [.., tiers[LAST_TIER]] = as_stored(cloud);
+        [.., tiers[LAST_TIER]] = as_stored(cloud, rule);
         tiers[LAST_TIER].par_iter_mut().flat_map_iter(|chunk| sorter.promote_from(chunk)).collect()
     } else {
         (0..cloud.0.points.len()).into_par_iter().map(|index| sorter.entry(index)).collect()
@@ -48,7 +68,7 @@ pub(super) fn tiered(cloud: &Cloud, rule: PointRule) -> [Vec<Chunk>; TIERS] {
     for (tier, chunks) in tiers.iter_mut().enumerate() {
         let start_of = |tier: usize| order.partition_point(|&entry| entry >> (32 + CODE_BITS) < tier as u64);
         let entries = &order[start_of(tier)..start_of(tier + 1)];
-        chunks.par_extend(entries.par_chunks(CHUNK_POINTS).map(|entries| sorter.gather(entries)));
+        chunks.par_extend(entries.par_chunks(chunk_length(&cloud.0)).map(|entries| gather(&cloud.0, rule, entries, 0)));
     }
     tiers
 }
@@ -67,15 +87,15 @@ pub(crate) fn stored_clusters(range: Range<usize>) -> Vec<Cluster> {
     runs(range.clone(), CLUSTER_POINTS).map(cluster).collect()
 }
 
-fn finite_positions(points: &[Point]) -> impl Iterator<Item = Vec3> {
-    points.iter().map(|point| Vec3::from(point.position)).filter(|position| position.is_finite())
+fn positions(points: &[Point]) -> impl Iterator<Item = Vec3> {
+    points.iter().map(|point| Vec3::from(point.position))
 }
 
 fn is_in_scan_order(cloud: &CloudData) -> bool {
     let whole = cloud.extent().bounds.size().as_vec3();
     let stride = (cloud.points.len() / CLUSTER_POINTS / SAMPLED_RUNS).max(1);
     let share_of_volume = |run: &[Point]| {
-        let size = 2.0 * Vec3::from(Cluster::unmeasured(0, 0, 0).around(finite_positions(run)).half_size);
+        let size = 2.0 * Vec3::from(Cluster::unmeasured(0, 0, 0).around(positions(run)).half_size);
         Vec3::select(whole.cmpgt(Vec3::ZERO), size / whole, Vec3::ONE).element_product()
     };
     let shares: Vec<f32> = cloud.points.chunks(CLUSTER_POINTS).step_by(stride).map(share_of_volume).collect();
@@ -131,29 +151,32 @@ impl<'a> Sorter<'a> {
                 promoted.extend(elite().map(|index| self.entry(index)));
                 ranks.filter(|&rank| rank <= threshold).max()
             };
-            *cluster = Cluster {
-                best_rank: best_rank.unwrap_or(0),
-                ..cluster.around(finite_positions(&self.cloud.points[run]))
-            };
+            *cluster =
+                Cluster { best_rank: best_rank.unwrap_or(0), ..cluster.around(positions(&self.cloud.points[run])) };
         }
         promoted
     }
+}
 
-    fn gather(&self, entries: &[u64]) -> Chunk {
-        let mut words = Vec::with_capacity(5 * entries.len());
-        let mut points = Vec::with_capacity(CLUSTER_POINTS);
-        let clusters = entries.chunks(CLUSTER_POINTS).map(|entries| {
-            let indices = entries.iter().map(|&entry| entry as u32);
-            points.clear();
-            points.extend(indices.clone().map(|index| self.cloud.points[index as usize]));
-            let best_rank = points.iter().map(|point| self.cloud.value_type.rank(point.value, self.rule)).max();
-            let cluster = Cluster::unmeasured(words.len(), entries.len(), Cluster::LISTED);
-            words.extend_from_slice(bytemuck::cast_slice(&points));
-            words.extend(indices);
-            // The shader reads points as vectors, which are aligned to four words.
-            words.resize(words.len().next_multiple_of(4), 0);
-            Cluster { best_rank: best_rank.unwrap_or(0), ..cluster.around(finite_positions(&points)) }
-        });
-        Chunk { clusters: clusters.collect(), words: Words::Own(words) }
-    }
+/// Copies the points of `entries`, whose indices are counted from `first`, into clusters.
+fn gather(cloud: &CloudData, rule: PointRule, entries: &[u64], first: usize) -> Chunk {
+    let mut words = Vec::with_capacity(5 * entries.len());
+    let mut points = Vec::with_capacity(CLUSTER_POINTS);
+    let clusters = entries.chunks(CLUSTER_POINTS).map(|entries| {
+        let indices = entries.iter().map(|&entry| entry as u32);
+        if let Some(residuals) = &cloud.residuals {
+            let padded = |[x, y, z]: [f32; 3]| [x, y, z, 0.0].map(f32::to_bits);
+            words.extend(indices.clone().flat_map(|index| padded(residuals[first + index as usize])));
+        }
+        points.clear();
+        points.extend(indices.clone().map(|index| cloud.points[first + index as usize]));
+        let best_rank = points.iter().map(|point| cloud.value_type.rank(point.value, rule)).max();
+        let cluster = Cluster::unmeasured(words.len(), entries.len(), Cluster::LISTED);
+        words.extend_from_slice(bytemuck::cast_slice(&points));
+        words.extend(indices);
+        // The shader reads points as vectors, which are aligned to four words.
+        words.resize(words.len().next_multiple_of(4), 0);
+        Cluster { best_rank: best_rank.unwrap_or(0), ..cluster.around(positions(&points)) }
+    });
+    Chunk { clusters: clusters.collect(), words: Words::Own(words) }
 }

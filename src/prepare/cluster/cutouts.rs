@@ -10,9 +10,8 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use rayon::prelude::*;
 
-use super::{Chunk, Cluster, Part, Words};
-use crate::raster::setup::Uvs;
-use crate::scene::{Material, MeshData, Texture};
+use super::chunk::{Chunk, Cluster, Words};
+use crate::scene::{Material, MeshData, TextureData, Vertices};
 
 /// Few enough that their pieces take no more of a GPU's queue than those of a cluster of solid triangles do.
 const CLUSTER_CUTOUTS: usize = 48;
@@ -23,6 +22,8 @@ const CHUNK_CUTOUTS: usize = 64 * CLUSTER_CUTOUTS;
 #[repr(C)]
 pub(crate) struct StoredCutout {
     pub positions: [[f32; 3]; 3],
+    /// Zeros if the mesh has none.
+    pub residuals: [[f32; 3]; 3],
     pub uvs: [[f32; 2]; 3],
     pub mask: u32,
     /// The triangle's index in its mesh.
@@ -32,11 +33,28 @@ pub(crate) struct StoredCutout {
 /// The masked triangles of a scene.
 #[derive(Default)]
 pub(crate) struct Cutouts {
-    pub parts: Vec<Part>,
+    /// By geometry.
+    pub of_mesh: Vec<MeshCutouts>,
     /// All masks, end to end.
     pub masks: Vec<u32>,
     /// What each texture comes to, by its identity and the least alpha that is solid.
     known: HashMap<(usize, u8), Opacity>,
+}
+
+#[derive(Default)]
+pub(crate) struct MeshCutouts {
+    /// The triangles that are not solid all over, in order.
+    pub runs: Vec<Range<u32>>,
+    /// Those of them that show at all, each with its mask.
+    masked: Vec<(u32, u32)>,
+    /// The same, packed with the mesh's own vertices.
+    pub chunks: Vec<Chunk>,
+}
+
+impl MeshCutouts {
+    pub fn pack(&self, mesh: &MeshData, vertices: &Vertices) -> Vec<Chunk> {
+        self.masked.par_chunks(CHUNK_CUTOUTS).map(|triangles| pack(mesh, vertices, triangles)).collect()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,23 +66,28 @@ enum Opacity {
 }
 
 impl Cutouts {
-    /// Takes the triangles of `mesh` that are not solid all over, and returns their runs in order.
-    pub(super) fn take_from(&mut self, mesh: &MeshData, instances: &[u32]) -> Vec<Range<u32>> {
+    pub(in crate::prepare) fn new<'a>(meshes: impl Iterator<Item = &'a MeshData>) -> Self {
+        let mut cutouts = Self::default();
+        cutouts.of_mesh = meshes.map(|mesh| cutouts.take_from(mesh)).collect();
+        cutouts
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.masks.is_empty()
+    }
+
+    fn take_from(&mut self, mesh: &MeshData) -> MeshCutouts {
         let ends = mesh.materials.iter().skip(1).map(|&(first, _)| first).chain([mesh.triangles.len() as u32]);
-        let (mut taken, mut masked) = (Vec::new(), Vec::new());
+        let mut taken = MeshCutouts::default();
         for ((first, material), end) in mesh.materials.iter().zip(ends) {
             match material.as_ref().map_or(Opacity::Solid, |material| self.opacity(material, mesh.uvs.is_some())) {
                 Opacity::Solid => continue,
-                Opacity::Masked(mask) => masked.extend((*first..end).map(|triangle| (triangle, mask))),
+                Opacity::Masked(mask) => taken.masked.extend((*first..end).map(|triangle| (triangle, mask))),
                 Opacity::Invisible => {}
             }
-            taken.push(*first..end);
+            taken.runs.push(*first..end);
         }
-        if let Some(uvs) = mesh.uvs.as_ref().filter(|_| !masked.is_empty()) {
-            let chunks = masked.par_chunks(CHUNK_CUTOUTS).map(|triangles| pack(mesh, uvs, triangles)).collect();
-            self.parts.push(Part { chunks, instances: instances.into() });
-        }
-        taken
+        MeshCutouts { chunks: taken.pack(mesh, &mesh.vertices), ..taken }
     }
 
     fn opacity(&mut self, material: &Material, has_uvs: bool) -> Opacity {
@@ -78,7 +101,7 @@ impl Cutouts {
 }
 
 /// Appends a mask in the layout that `setup::Cutout` reads, unless it would have no hole.
-fn add_mask(masks: &mut Vec<u32>, texture: &Texture, least_alpha: u8) -> Opacity {
+fn add_mask(masks: &mut Vec<u32>, texture: &TextureData, least_alpha: u8) -> Opacity {
     let is_solid = |&[.., alpha]: &[u8; 4]| alpha >= least_alpha;
     let Some(place) = u32::try_from(masks.len()).ok().filter(|_| !texture.texels.par_iter().all(is_solid)) else {
         return Opacity::Solid;
@@ -90,11 +113,16 @@ fn add_mask(masks: &mut Vec<u32>, texture: &Texture, least_alpha: u8) -> Opacity
 }
 
 /// Packs triangles, each given with its mask.
-fn pack(mesh: &MeshData, uvs: &[[f32; 2]], triangles: &[(u32, u32)]) -> Chunk {
+fn pack(mesh: &MeshData, vertices: &Vertices, triangles: &[(u32, u32)]) -> Chunk {
     let stored = triangles.iter().map(|&(index, mask)| {
-        let vertices = mesh.triangles[index as usize];
-        let positions = vertices.map(|vertex| mesh.positions[vertex as usize]);
-        StoredCutout { positions, uvs: Uvs::of(uvs, vertices).0.map(Into::into), mask, index }
+        let of_corners = |all: &[[f32; 3]]| mesh.triangles[index as usize].map(|vertex| all[vertex as usize]);
+        StoredCutout {
+            positions: of_corners(&vertices.positions),
+            residuals: vertices.residuals.as_deref().map(of_corners).unwrap_or_default(),
+            uvs: mesh.corner_uvs(index as usize).unwrap_or_default(),
+            mask,
+            index,
+        }
     });
     let corners = |cutout: &StoredCutout| cutout.positions.map(Vec3::from);
     let stored: Vec<_> = stored.filter(|cutout| corners(cutout).into_iter().all(Vec3::is_finite)).collect();

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
 
-use super::{Floors, Work};
-use crate::base::prefetch::prefetch;
+use super::{HiZ, Work};
+use crate::base::simd::{prefetch, simd_level};
 use crate::prepare::cluster::Cluster;
 use crate::raster::setup::{Footprint, PixelRect, TILE_BITS, Viewport};
 
@@ -28,7 +28,7 @@ pub(crate) trait Primitive: Pod + Send + Sync {
 
     /// Sets up a cluster's primitives, and adds those that can show to `share`. The code is inlined into a copy for
     /// each instruction set, where the compiler vectorises it.
-    fn set_up<S: Simd>(simd: S, viewport: &Viewport, work: &Work, floors: Option<Floors>, share: &mut Share<Self>);
+    fn set_up<S: Simd>(simd: S, viewport: &Viewport, work: &Work, hi_z: Option<HiZ>, share: &mut Share<Self>);
 
     /// The columns of the tiles that it touches in `band`, which is a band of the window.
     fn columns(&self, viewport: &Viewport, band: PixelRect) -> Range<usize>;
@@ -80,22 +80,20 @@ impl<P> Default for Bands<P> {
 }
 
 impl<P: Primitive> Bands<P> {
-    /// Replaces the contents with the primitives of `wave`, less any that `floors` prove to be hidden.
-    pub fn fill(&mut self, viewport: &Viewport, wave: &[Work], floors: Option<Floors>) {
+    /// Replaces the contents with the primitives of `wave`, less any that `hi_z` proves to be hidden.
+    pub fn fill(&mut self, viewport: &Viewport, wave: &[Work], hi_z: Option<HiZ>) {
         let length = wave.len().div_ceil(SHARES_PER_THREAD * rayon::current_num_threads()).max(1);
         self.used = wave.len().div_ceil(length);
         if self.shares.len() < self.used {
             self.shares.resize_with(self.used, || Share { bands: Vec::new(), count: 0 });
         }
-        let level = Level::new();
+        let level = simd_level();
         wave.par_chunks(length).zip(&mut self.shares).for_each(|(clusters, share)| {
             share.bands.resize_with(viewport.tiles().height(), Vec::new);
             share.bands.iter_mut().for_each(Vec::clear);
             share.count = 0;
-            for work in
-                clusters.iter().filter(|work| !floors.is_some_and(|floors| floors.hide(work.tiles, work.best_rank)))
-            {
-                dispatch!(level, simd => P::set_up(simd, viewport, work, floors, share));
+            for work in clusters.iter().filter(|work| !hi_z.is_some_and(|hi_z| hi_z.hide(work.tiles, work.best_rank))) {
+                dispatch!(level, simd => P::set_up(simd, viewport, work, hi_z, share));
             }
         });
     }

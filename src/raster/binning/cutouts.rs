@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use fearless_simd::Simd;
+use glam::Vec3;
 
 use super::bands::Share;
-use super::{Floors, Primitive, Work};
+use super::{HiZ, Primitive, Work};
 use crate::prepare::cluster::{Cluster, StoredCutout};
 use crate::raster::setup::clip::clip_triangle;
 use crate::raster::setup::{Cutout, Footprint, PixelRect, Triangle, Vertex, Viewport};
@@ -24,11 +25,16 @@ impl Primitive for Cutout {
     }
 
     #[inline(always)]
-    fn set_up<S: Simd>(_: S, viewport: &Viewport, work: &Work, _: Option<Floors>, share: &mut Share<Self>) {
-        let words = &work.words[..work.cluster.count as usize * size_of::<StoredCutout>() / 4];
+    fn set_up<S: Simd>(_: S, viewport: &Viewport, work: &Work, _: Option<HiZ>, share: &mut Share<Self>) {
+        let words = &work.words()[..work.cluster.count as usize * size_of::<StoredCutout>() / 4];
         for stored in bytemuck::cast_slice::<u32, StoredCutout>(words) {
-            let (transform, tie) = (work.transform, work.transform.first_tie - stored.index);
-            let in_clip_space = stored.positions.map(|position| transform.apply(position));
+            let (mvp, tie) = (work.mvp, work.mvp.first_tie - stored.index);
+            let anchored = |corner: usize| {
+                let position = Vec3::from(stored.positions[corner]) - Vec3::from(mvp.anchor);
+                if mvp.has_residuals != 0 { position + Vec3::from(stored.residuals[corner]) } else { position }
+            };
+            let positions = [0, 1, 2].map(|corner| anchored(corner).to_array());
+            let in_clip_space = positions.map(|position| mvp.apply(position));
             let add = |piece: Triangle| {
                 let pixels = piece.pixels().intersect(viewport.window);
                 if !pixels.is_empty() {
@@ -37,9 +43,9 @@ impl Primitive for Cutout {
             };
             let vertices = in_clip_space.map(|position| viewport.vertex(position));
             if vertices.iter().any(|vertex| vertex.x == Vertex::OUTSIDE) {
-                clip_triangle(viewport, transform, stored.positions, tie, add);
+                clip_triangle(viewport, mvp, positions, tie, add);
             } else {
-                Triangle::new(vertices, tie, transform.culled_sign).into_iter().for_each(add);
+                Triangle::new(vertices, tie, mvp.culled_sign).into_iter().for_each(add);
             }
         }
     }

@@ -16,4 +16,4 @@ mod work;
 pub(crate) use bands::{Bands, Primitive};
 pub(crate) use points::sift_points;
 pub(crate) use tiles::{BATCH, TileList, TileLists};
-pub(crate) use work::{Floors, Work, next_wave, stored_work, visible_work};
+pub(crate) use work::{HiZ, Work, loose_work, next_wave};

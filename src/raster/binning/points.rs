@@ -5,10 +5,10 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::bands::Share;
-use super::{Floors, Primitive, Work};
-use crate::base::prefetch::prefetch;
+use super::{HiZ, Primitive, Work};
+use crate::base::simd::prefetch;
 use crate::prepare::cluster::Cluster;
-use crate::raster::setup::{Footprint, PixelRect, Splat, TILE, TILE_BITS, Transform, Viewport};
+use crate::raster::setup::{Footprint, Mvp, PixelRect, Splat, TILE, TILE_BITS, Viewport};
 
 /// Points are tested in runs that fill one mask. Those that pass gather in a strip, which stays in the cache.
 const RUN: usize = u32::BITS as usize;
@@ -30,9 +30,9 @@ impl Primitive for Splat {
     }
 
     #[inline(always)]
-    fn set_up<S: Simd>(_: S, viewport: &Viewport, work: &Work, floors: Option<Floors>, share: &mut Share<Self>) {
+    fn set_up<S: Simd>(_: S, viewport: &Viewport, work: &Work, hi_z: Option<HiZ>, share: &mut Share<Self>) {
         let window = viewport.window;
-        sift_points(viewport, work, floors, |splats| match viewport.point_size {
+        sift_points(viewport, work, hi_z, |splats| match viewport.point_size {
             1 => share.scatter(splats, |splat| ((splat.top() - window.top) >> TILE_BITS) as usize),
             _ => splats.iter().for_each(|&splat| share.add(viewport, splat.pixels(viewport).intersect(window), splat)),
         });
@@ -45,14 +45,14 @@ impl Primitive for Splat {
     }
 }
 
-/// Hands `keep` the splats of a cluster that are in the window and not below the floor of their tile.
+/// Hands `keep` the splats of a cluster that are in the window and not below the hi-Z of their tile.
 #[inline(always)]
-pub(crate) fn sift_points(viewport: &Viewport, work: &Work, floors: Option<Floors>, mut keep: impl FnMut(&[Splat])) {
+pub(crate) fn sift_points(viewport: &Viewport, work: &Work, hi_z: Option<HiZ>, mut keep: impl FnMut(&[Splat])) {
     let count = work.cluster.count as usize;
-    let (points, _) = work.words[..4 * count].as_chunks::<4>();
-    let lowest = floors.filter(|_| viewport.points_by_depth == 0).map_or(0, |floors| floors.lowest);
-    // A tile's floor speaks for a point only if that lies in a single tile.
-    let floors = floors.filter(|_| viewport.point_size == 1).map_or(&[0][..], |floors| floors.ranks);
+    let (points, _) = work.words()[..4 * count].as_chunks::<4>();
+    let lowest = hi_z.filter(|_| viewport.points_by_depth == 0).map_or(0, |hi_z| hi_z.lowest);
+    // A tile's hi-Z speaks for a point only if that lies in a single tile.
+    let hi_z = hi_z.filter(|_| viewport.point_size == 1).map_or(&[0][..], |hi_z| hi_z.ranks);
 
     let (mut strip, mut splats) = (Strip::new(), [Splat::default(); STRIP]);
     for (first, run) in (0..).step_by(RUN).zip(points.chunks(RUN)) {
@@ -65,8 +65,11 @@ pub(crate) fn sift_points(viewport: &Viewport, work: &Work, floors: Option<Floor
             set_bits(contenders).for_each(|i| strip.extend(first + i, &run[i..=i]));
         }
         if strip.len + RUN > STRIP || first + RUN >= count {
-            strip.project(*viewport, *work.transform);
-            keep(strip.drain(floors, |number| work.tie(4 * count, number), &mut splats));
+            if let Some(residuals) = work.residuals(4 * count) {
+                strip.anchor(work.mvp.anchor, residuals.as_chunks().0);
+            }
+            strip.project(*viewport, *work.mvp);
+            keep(strip.drain(hi_z, |number| work.tie(4 * count, number), &mut splats));
         }
     }
 }
@@ -128,12 +131,22 @@ impl Strip {
         self.len = places.end;
     }
 
+    /// Only a cloud with residuals has an anchor.
+    #[inline(always)]
+    fn anchor(&mut self, anchor: [f32; 3], residuals: &[[f32; 4]]) {
+        for (axis, coordinates) in self.words[..3].iter_mut().enumerate() {
+            for (bits, &number) in coordinates.iter_mut().zip(&self.numbers[..self.len]) {
+                *bits = (f32::from_bits(*bits) - anchor[axis] + residuals[number as usize][axis]).to_bits();
+            }
+        }
+    }
+
     /// The arguments are copies, which the compiler can keep in registers.
     #[inline(always)]
-    fn project(&mut self, viewport: Viewport, transform: Transform) {
+    fn project(&mut self, viewport: Viewport, mvp: Mvp) {
         let ([xs, ys, zs, values], columns) = (&self.words, viewport.tiles().width() as i32);
         for i in 0..self.len.next_multiple_of(VECTOR).min(STRIP) {
-            let (splat, is_visible) = Splat::new(&viewport, &transform, [xs[i], ys[i], zs[i], values[i]], 0);
+            let (splat, is_visible) = Splat::new(&viewport, &mvp, [xs[i], ys[i], zs[i], values[i]], 0);
             (self.corners[i], self.ranks[i], self.surface_ranks[i]) = (splat.corner, splat.rank, splat.surface_rank);
             let column = (splat.left() - viewport.window.left).max(0) >> TILE_BITS;
             let row = (splat.top() - viewport.window.top).max(0) >> TILE_BITS;
@@ -141,13 +154,13 @@ impl Strip {
         }
     }
 
-    /// Moves the splats that can show to `splats`. Tiles past the end of `floors` share the last.
+    /// Moves the splats that can show to `splats`. Tiles past the end of `hi_z` share the last.
     #[inline(always)]
-    fn drain<'a>(&mut self, floors: &[u32], tie: impl Fn(usize) -> u32, splats: &'a mut [Splat; STRIP]) -> &'a [Splat] {
+    fn drain<'a>(&mut self, hi_z: &[u32], tie: impl Fn(usize) -> u32, splats: &'a mut [Splat; STRIP]) -> &'a [Splat] {
         let (len, mut shows, mut kept) = (std::mem::take(&mut self.len).min(STRIP), [false; STRIP], 0);
-        let Some(last) = floors.len().checked_sub(1) else { return &[] };
+        let Some(last) = hi_z.len().checked_sub(1) else { return &[] };
         for i in 0..len {
-            shows[i] = (self.tiles[i] != u32::MAX) & (self.ranks[i] >= floors[last.min(self.tiles[i] as usize)]);
+            shows[i] = (self.tiles[i] != u32::MAX) & (self.ranks[i] >= hi_z[last.min(self.tiles[i] as usize)]);
         }
         let splat = |i: usize| {
             let (corner, rank, surface_rank) = (self.corners[i], self.ranks[i], self.surface_ranks[i]);

@@ -15,7 +15,7 @@ shared_struct! {
         pub first: u32,
         pub count: Counter,
         /// A rank that every pixel of the tile is sure to reach. The CPU binner leaves it at 0, and so drops nothing.
-        pub floor: Counter,
+        pub hi_z: Counter,
         padding: u32,
     }
 }
@@ -35,11 +35,12 @@ pub(crate) struct TileLists {
 }
 
 impl TileLists {
-    pub fn new<P: Primitive>(viewport: &Viewport, bands: &Bands<P>) -> Self {
+    /// The numbers of primitives and of entries run on from those of earlier waves that share their buffers.
+    pub fn new<P: Primitive>(viewport: &Viewport, bands: &Bands<P>, first_primitive: u32, first_entry: u32) -> Self {
         let grid = viewport.tiles();
         let sizes = (0..grid.height()).map(|band| bands.band(band).map(<[P]>::len).sum::<usize>() as u32);
         let first_primitives: Vec<u32> =
-            sizes.scan(0, |next, size| Some(std::mem::replace(next, *next + size))).collect();
+            sizes.scan(first_primitive, |next, size| Some(std::mem::replace(next, *next + size))).collect();
 
         let mut tiles = vec![TileList::default(); grid.area()];
         let entries_by_band = (tiles.par_chunks_mut(grid.width()).zip(first_primitives).enumerate())
@@ -48,7 +49,7 @@ impl TileLists {
                 let spans: Vec<_> =
                     bands.band(band).flatten().map(|primitive| primitive.columns(viewport, pixels)).collect();
                 spans.iter().cloned().flatten().for_each(|column| tiles[column].count += 1);
-                let mut entries = vec![0; lay_end_to_end(tiles)];
+                let mut entries = vec![0; lay_end_to_end(tiles, 0)];
                 for (span, primitive) in spans.into_iter().zip(first_primitive..) {
                     for column in span {
                         entries[tiles[column].first as usize] = primitive;
@@ -58,14 +59,14 @@ impl TileLists {
                 entries
             })
             .collect();
-        lay_end_to_end(&mut tiles);
+        lay_end_to_end(&mut tiles, first_entry as usize);
         Self { tiles, entries_by_band }
     }
 }
 
-/// Gives each list its place, and returns their total length.
-fn lay_end_to_end(tiles: &mut [TileList]) -> usize {
-    tiles.iter_mut().fold(0, |next, tile| {
+/// Gives each list its place from `first` on, and returns where they end.
+fn lay_end_to_end(tiles: &mut [TileList], first: usize) -> usize {
+    tiles.iter_mut().fold(first, |next, tile| {
         tile.first = next as u32;
         next + tile.count as usize
     })

@@ -5,8 +5,8 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::bands::Share;
-use super::{Floors, Primitive, Work};
-use crate::prepare::cluster::{CLUSTER_VERTICES, Cluster};
+use super::{HiZ, Primitive, Work};
+use crate::prepare::cluster::{Cluster, MESHLET_VERTICES};
 use crate::raster::setup::clip::clip_triangle;
 use crate::raster::setup::{Footprint, PixelRect, TILE, Triangle, Vertex, Viewport};
 
@@ -24,26 +24,32 @@ impl Primitive for Triangle {
     }
 
     #[inline(always)]
-    fn set_up<S: Simd>(_: S, viewport: &Viewport, work: &Work, _: Option<Floors>, share: &mut Share<Self>) {
-        let (count, transform) = (work.cluster.vertices as usize, work.transform);
-        let axis = |axis: usize| bytemuck::cast_slice::<u32, f32>(&work.words[axis * count..][..count]);
-        let (xs, ys, zs) = (axis(0), axis(1), axis(2));
+    fn set_up<S: Simd>(_: S, viewport: &Viewport, work: &Work, _: Option<HiZ>, share: &mut Share<Self>) {
+        let (count, mvp) = (work.cluster.vertices as usize, work.mvp);
+        let axis = |axis: usize| bytemuck::cast_slice::<u32, f32>(&work.words()[axis * count..][..count]);
+        let mut anchored = [[0.0; MESHLET_VERTICES]; 3];
+        for (i, coordinates) in anchored.iter_mut().enumerate() {
+            coordinates.iter_mut().zip(axis(i)).for_each(|(coordinate, stored)| *coordinate = stored - mvp.anchor[i]);
+            if let Some(residuals) = work.residuals(3 * count) {
+                coordinates.iter_mut().zip(&residuals[i * count..][..count]).for_each(|(sum, rest)| *sum += rest);
+            }
+        }
+        let [xs, ys, zs] = &anchored;
 
         // Each vertex once, into an array per field so that the loop vectorises.
-        let (mut x, mut y, mut nearness) = ([0; CLUSTER_VERTICES], [0; CLUSTER_VERTICES], [0.0; CLUSTER_VERTICES]);
-        for i in 0..count.min(CLUSTER_VERTICES) {
-            Vertex { x: x[i], y: y[i], nearness: nearness[i] } =
-                viewport.vertex(transform.apply([xs[i], ys[i], zs[i]]));
+        let (mut x, mut y, mut nearness) = ([0; MESHLET_VERTICES], [0; MESHLET_VERTICES], [0.0; MESHLET_VERTICES]);
+        for i in 0..count.min(MESHLET_VERTICES) {
+            Vertex { x: x[i], y: y[i], nearness: nearness[i] } = viewport.vertex(mvp.apply([xs[i], ys[i], zs[i]]));
         }
 
-        let corners = &work.words[3 * count..][..work.cluster.count as usize];
+        let corners = &work.words()[3 * count..][..work.cluster.count as usize];
         let list = 3 * count + corners.len();
         for (i, packed) in corners.iter().enumerate() {
-            let corner = |byte: usize| usize::from(packed.to_le_bytes()[byte]) % CLUSTER_VERTICES;
+            let corner = |byte: usize| usize::from(packed.to_le_bytes()[byte]) % MESHLET_VERTICES;
             let (a, b, c) = (corner(0), corner(1), corner(2));
             if x[a].min(x[b]).min(x[c]) == Vertex::OUTSIDE {
                 let positions = [a, b, c].map(|corner| [xs[corner], ys[corner], zs[corner]]);
-                clip_triangle(viewport, transform, positions, work.tie(list, i), |piece| {
+                clip_triangle(viewport, mvp, positions, work.tie(list, i), |piece| {
                     let pixels = piece.pixels().intersect(viewport.window);
                     if !pixels.is_empty() {
                         share.add(viewport, pixels, piece);
@@ -57,9 +63,7 @@ impl Primitive for Triangle {
                 continue;
             }
             let vertex = |i: usize| Vertex { x: x[i], y: y[i], nearness: nearness[i] };
-            if let Some(triangle) =
-                Self::new([vertex(a), vertex(b), vertex(c)], work.tie(list, i), transform.culled_sign)
-            {
+            if let Some(triangle) = Self::new([vertex(a), vertex(b), vertex(c)], work.tie(list, i), mvp.culled_sign) {
                 share.add(viewport, pixels, triangle);
             }
         }

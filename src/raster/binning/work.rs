@@ -3,16 +3,16 @@
 use rayon::prelude::*;
 
 use super::Primitive;
-use crate::prepare::cluster::{Cluster, Part};
-use crate::raster::setup::{Footprint, PixelRect, Splat, Transform, Viewport};
+use crate::prepare::cluster::Cluster;
+use crate::raster::setup::{Footprint, Mvp, PixelRect, Splat, Viewport};
 
 /// One instance of a cluster.
 #[derive(Clone, Copy)]
 pub(crate) struct Work<'a> {
     pub cluster: &'a Cluster,
-    /// The cluster's data, and whatever follows it.
-    pub words: &'a [u32],
-    pub transform: &'a Transform,
+    /// The words of the cluster's chunk.
+    chunk_words: &'a [u32],
+    pub mvp: &'a Mvp,
     /// The tiles that it can touch.
     pub tiles: PixelRect,
     /// None of its primitives has a higher rank.
@@ -24,54 +24,52 @@ impl<'a> Work<'a> {
     #[inline]
     pub fn new<P: Primitive>(
         viewport: &Viewport,
-        transform: &'a Transform,
+        mvp: &'a Mvp,
         cluster: &'a Cluster,
         chunk_words: &'a [u32],
     ) -> Option<Self> {
-        let footprint: Footprint = cluster.footprint(viewport, transform, P::spread(viewport))?;
+        let footprint =
+            Footprint::of(viewport, mvp, cluster.centre.into(), cluster.half_size.into(), P::spread(viewport))?;
         Some(Self {
             cluster,
-            words: &chunk_words[cluster.first_word as usize..],
-            transform,
+            chunk_words,
+            mvp,
             tiles: footprint.pixels.tiles_in(viewport.window),
             best_rank: P::best_rank(viewport, &footprint, cluster),
         })
+    }
+
+    /// The cluster's data, and whatever follows it.
+    #[inline(always)]
+    pub(super) fn words(&self) -> &'a [u32] {
+        &self.chunk_words[self.cluster.first_word as usize..]
+    }
+
+    /// The `count` words of its residuals, if it has any.
+    #[inline(always)]
+    pub(super) fn residuals(&self, count: usize) -> Option<&'a [f32]> {
+        let end = self.cluster.first_word as usize;
+        (self.mvp.has_residuals != 0).then(|| bytemuck::cast_slice(&self.chunk_words[end - count..end]))
     }
 
     /// The tie of primitive `i`. `list` is where the cluster's indices begin, if it has them.
     #[inline(always)]
     pub(super) fn tie(&self, list: usize, i: usize) -> u32 {
         let first = self.cluster.first_index;
-        self.transform.first_tie - if first == Cluster::LISTED { self.words[list + i] } else { first + i as u32 }
+        self.mvp.first_tie - if first == Cluster::LISTED { self.words()[list + i] } else { first + i as u32 }
     }
 }
 
-/// Every instance of every cluster that is in view.
-pub(crate) fn visible_work<'a, P: Primitive>(
+/// The clusters in view among those of points that belong to no scene. They come with the words that they point into.
+pub(crate) fn loose_work<'a>(
     viewport: &Viewport,
-    transforms: &'a [Transform],
-    parts: impl IntoParallelIterator<Item = &'a Part>,
+    mvp: &'a Mvp,
+    chunks: &[(&'a [Cluster], &'a [u32])],
 ) -> Vec<Work<'a>> {
-    let instances =
-        parts.into_par_iter().flat_map(|part| part.instances.par_iter().map(move |&instance| (part, instance)));
-    instances
-        .flat_map(|(part, instance)| {
-            part.chunks.par_iter().with_min_len(16).flat_map_iter(move |chunk| {
-                let (transform, words) = (&transforms[instance as usize], chunk.words());
-                chunk.clusters.iter().filter_map(move |cluster| Work::new::<P>(viewport, transform, cluster, words))
-            })
-        })
-        .collect()
-}
-
-/// The clusters of a slice of points that belong to no scene.
-pub(crate) fn stored_work<'a>(
-    viewport: &Viewport,
-    transform: &'a Transform,
-    clusters: &'a [Cluster],
-    words: &'a [u32],
-) -> Vec<Work<'a>> {
-    clusters.par_iter().filter_map(|cluster| Work::new::<Splat>(viewport, transform, cluster, words)).collect()
+    let of_chunk = |&(clusters, words): &(&'a [Cluster], _)| {
+        clusters.par_iter().filter_map(move |cluster| Work::new::<Splat>(viewport, mvp, cluster, words))
+    };
+    chunks.par_iter().flat_map(of_chunk).collect()
 }
 
 /// Takes a wave off the front of `work`: as many clusters as `budget` pays for, and at least one.
@@ -90,16 +88,17 @@ pub(crate) fn next_wave<'w, 'a>(
     wave
 }
 
-/// For each tile, a rank that every one of its pixels has reached. What is strictly below it there cannot win.
+/// The hierarchical Z buffer: for each tile, a rank that every one of its pixels has reached. What is strictly below it
+/// there cannot win. For points the rank is their value, and serves just as well.
 #[derive(Clone, Copy)]
-pub(crate) struct Floors<'a> {
+pub(crate) struct HiZ<'a> {
     pub ranks: &'a [u32],
-    /// The floor of the whole window.
+    /// The rank that the whole window has reached.
     pub lowest: u32,
     columns: usize,
 }
 
-impl<'a> Floors<'a> {
+impl<'a> HiZ<'a> {
     pub fn new(ranks: &'a [u32], columns: usize) -> Self {
         Self { ranks, lowest: ranks.iter().copied().min().unwrap_or(0), columns }
     }
@@ -108,8 +107,8 @@ impl<'a> Floors<'a> {
     #[inline]
     pub fn hide(&self, tiles: PixelRect, best_rank: u32) -> bool {
         (tiles.top..=tiles.bottom).all(|row| {
-            let floors = &self.ranks[row as usize * self.columns + tiles.left as usize..][..tiles.width()];
-            floors.iter().all(|&floor| best_rank < floor)
+            let hi_z = &self.ranks[row as usize * self.columns + tiles.left as usize..][..tiles.width()];
+            hi_z.iter().all(|&reached| best_rank < reached)
         })
     }
 }

@@ -1,11 +1,11 @@
 //! Cutting a triangle at the near plane, the far plane and the guard band.
 //!
 //! The corners of such a triangle can be a million frames away, where one rounding in f32 is many pixels. The cuts are
-//! therefore found in [`Wide`] numbers, from the stored positions.
+//! therefore found in [`Wide`] numbers, from the anchored positions.
 
 use super::arithmetic::Wide;
 use super::vertex::Projected;
-use super::{GUARD_BAND, Transform, Triangle, Viewport};
+use super::{GUARD_BAND, Mvp, Triangle, Viewport};
 
 /// Near, far, right, left, bottom and top, in the order of cutting.
 pub(crate) const CLIP_PLANES: usize = 6;
@@ -35,24 +35,24 @@ impl Polygon {
     }
 }
 
-/// Hands `emit` the triangles that make up what is left of the one between three stored positions.
+/// Hands `emit` the triangles that make up what is left of the one between three anchored positions.
 #[inline(never)]
 pub(crate) fn clip_triangle(
     viewport: &Viewport,
-    transform: &Transform,
+    mvp: &Mvp,
     mut positions: [[f32; 3]; 3],
     tie: u32,
     mut emit: impl FnMut(Triangle),
 ) {
     // The pieces must not depend on the order of the corners. Each swap reverses the winding.
-    let mut culled_sign = transform.culled_sign;
+    let mut culled_sign = mvp.culled_sign;
     for (i, j) in [(0, 1), (1, 2), (0, 1)] {
         if positions[j].map(f32::to_bits) < positions[i].map(f32::to_bits) {
             positions.swap(i, j);
             culled_sign = -culled_sign;
         }
     }
-    let rounded = positions.map(|position| transform.apply(position));
+    let rounded = positions.map(|position| mvp.apply(position));
     let is_beyond = |plane| rounded.iter().all(|&corner| !is_inside(viewport, plane, corner));
     if !rounded.as_flattened().iter().all(|x| x.abs() < CLIP_LIMIT) || (0..CLIP_PLANES).any(is_beyond) {
         return;
@@ -60,7 +60,7 @@ pub(crate) fn clip_triangle(
 
     let mut polygon = Polygon::default();
     for position in positions {
-        polygon.push(widen(transform, position));
+        polygon.push(widen(mvp, position));
     }
     let polygon = (0..CLIP_PLANES).fold(polygon, |polygon, plane| cut(viewport, plane, &polygon));
     let vertex = |i: usize| {
@@ -74,10 +74,10 @@ pub(crate) fn clip_triangle(
 }
 
 /// The high parts are the plain f32 result, so a corner that survives lands where it does in unclipped neighbours.
-fn widen(transform: &Transform, position: [f32; 3]) -> Corner {
-    let rounded = transform.apply(position);
+fn widen(mvp: &Mvp, position: [f32; 3]) -> Corner {
+    let rounded = mvp.apply(position);
     std::array::from_fn(|row| {
-        let entry = |i: usize| Wide { high: transform.rows[row][i], low: transform.residuals[row][i] };
+        let entry = |i: usize| Wide { high: mvp.rows[row][i], low: mvp.row_residuals[row][i] };
         let exact = (0..3).fold(entry(3), |sum, i| sum + entry(i) * Wide::new(position[i]));
         Wide { high: rounded[row], low: (exact - Wide::new(rounded[row])).high }
     })

@@ -4,7 +4,7 @@
 
 use glam::{Vec2, Vec3, Vec4};
 
-use super::{GUARD_BAND, PixelRect, SUBPIXEL_BITS, Transform, UNCLIPPED_REACH, Viewport};
+use super::{GUARD_BAND, Mvp, PixelRect, SUBPIXEL_BITS, UNCLIPPED_REACH, Viewport};
 
 /// Bounds on the primitives in a box.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +18,7 @@ pub(crate) struct Footprint {
 }
 
 impl Footprint {
-    /// Covers the rounding of a transform and a projection, as a share of the numbers that go in.
+    /// Covers the rounding of a position, a transform and a projection, as a share of the numbers that go in.
     pub const ROUNDING: f32 = 1e-6;
     /// Covers snapping, in subpixels.
     pub const SNAPPING: i32 = 4;
@@ -26,16 +26,18 @@ impl Footprint {
     /// The footprint of a box of stored positions, unless nothing in it can be seen. Primitives reach `spread` pixels
     /// beyond their positions. A negative `half_size` stands for a box that has not been measured.
     #[inline]
-    pub fn of(viewport: &Viewport, transform: &Transform, centre: Vec3, half_size: Vec3, spread: i32) -> Option<Self> {
+    pub fn of(viewport: &Viewport, mvp: &Mvp, centre: Vec3, half_size: Vec3, spread: i32) -> Option<Self> {
         let everywhere = Self {
             pixels: viewport.window,
             least_depth: viewport.near,
             most_depth: viewport.far,
             may_need_clipping: true,
         };
-        let rows = transform.rows.map(Vec4::from);
-        let padded = half_size.extend(0.0) + (centre.abs() + half_size).extend(1.0) * Self::ROUNDING;
-        let middle = Vec3::from(rows.map(|row| row.dot(centre.extend(1.0))));
+        let rows = mvp.rows.map(Vec4::from);
+        let anchored = centre - Vec3::from(mvp.anchor);
+        let padded =
+            half_size.extend(0.0) + (centre.abs().max(anchored.abs()) + half_size).extend(1.0) * Self::ROUNDING;
+        let middle = Vec3::from(rows.map(|row| row.dot(anchored.extend(1.0))));
         let reach = Vec3::from(rows.map(|row| row.abs().dot(padded)));
         let (low, high) = (middle - reach, middle + reach);
         if half_size.x < 0.0 || !(high - low).is_finite() {

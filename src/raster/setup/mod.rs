@@ -1,6 +1,6 @@
 //! From stored geometry to primitives on the pixel grid, in the arithmetic that all back ends share.
 //!
-//! Each file here but `view` has a twin of the same name in `shaders/setup/`, and the two give the same bits. They can,
+//! Each file here but `projection` has a twin of the same name in `shaders/setup/`, and the two give the same bits. They can,
 //! because they use only integers and f32 additions and multiplications, which every device rounds alike, in one fixed
 //! order. Change one twin and you must change the other.
 
@@ -8,19 +8,21 @@ pub(crate) mod arithmetic;
 pub(crate) mod clip;
 mod cutout;
 mod footprint;
+mod projection;
 mod splat;
 mod triangle;
 mod vertex;
-mod view;
+mod viewport;
 mod weights;
 mod wrap;
 
 pub(crate) use cutout::{Cutout, MASK_HEADER_WORDS};
 pub(crate) use footprint::Footprint;
+pub(crate) use projection::Projection;
 pub(crate) use splat::Splat;
 pub(crate) use triangle::{Edge, Triangle};
-pub(crate) use vertex::Vertex;
-pub(crate) use view::{Drawable, PixelRect, Transform, View, Viewport};
+pub(crate) use vertex::{Vertex, apply_rows};
+pub(crate) use viewport::{Mvp, PixelRect, Viewport};
 pub(crate) use weights::{LEAST_AREA, STEEPEST_WEIGHT, Uvs, Weights};
 
 /// Vertices snap to a grid of this many bits below the pixel.

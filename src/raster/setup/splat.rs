@@ -1,7 +1,7 @@
 //! A point on the pixel grid.
 
 use super::arithmetic::floor;
-use super::{HALF_PIXEL, PixelRect, SUBPIXEL_BITS, Transform, Viewport};
+use super::{HALF_PIXEL, Mvp, PixelRect, SUBPIXEL_BITS, Viewport};
 use crate::base::shared::shared_struct;
 use crate::scene::value::sortable_float;
 
@@ -12,17 +12,17 @@ shared_struct! {
         pub corner: u32,
         pub rank: u32,
         pub tie: u32,
-        /// The rank of its nearness, which is held against the surface in each pixel.
+        /// The rank of its nearness, which is compared with the surface in each pixel.
         pub surface_rank: u32,
     }
 }
 
 impl Splat {
-    /// The splat of a point's four words, and whether any of it is in the window. Without that it means nothing: there
+    /// The splat of an anchored point's four words, and whether any of it is in the window. Without that it means nothing: there
     /// is no branch here, so that a loop over points vectorises.
     #[inline(always)]
-    pub fn new(viewport: &Viewport, transform: &Transform, [x, y, z, value]: [u32; 4], tie: u32) -> (Self, bool) {
-        let position = transform.apply([f32::from_bits(x), f32::from_bits(y), f32::from_bits(z)]);
+    pub fn new(viewport: &Viewport, mvp: &Mvp, [x, y, z, value]: [u32; 4], tie: u32) -> (Self, bool) {
+        let position = mvp.apply([f32::from_bits(x), f32::from_bits(y), f32::from_bits(z)]);
         let at = viewport.project(position);
         let reach = (viewport.point_size - 1) * HALF_PIXEL;
         let left = floor(at.x).wrapping_add(viewport.centre[0] - reach) >> SUBPIXEL_BITS;

@@ -1,7 +1,7 @@
 //! Transforming, projecting and snapping one vertex.
 
 use super::arithmetic::{reciprocal, round};
-use super::{Transform, UNCLIPPED_REACH, Viewport};
+use super::{Mvp, UNCLIPPED_REACH, Viewport};
 
 /// A vertex on the subpixel grid, counted from the frame's top left corner.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -24,13 +24,18 @@ pub(super) struct Projected {
     pub nearness: f32,
 }
 
-impl Transform {
-    /// A stored position in clip space.
+impl Mvp {
+    /// An anchored position in clip space.
     #[inline(always)]
-    pub fn apply(&self, [x, y, z]: [f32; 3]) -> [f32; 3] {
-        let dot = |row: &[f32; 4]| row[0] * x + row[1] * y + row[2] * z + row[3];
-        [dot(&self.rows[0]), dot(&self.rows[1]), dot(&self.rows[2])]
+    pub fn apply(&self, position: [f32; 3]) -> [f32; 3] {
+        apply_rows(&self.rows, position)
     }
+}
+
+#[inline(always)]
+pub(crate) fn apply_rows(rows: &[[f32; 4]; 3], [x, y, z]: [f32; 3]) -> [f32; 3] {
+    let dot = |row: &[f32; 4]| row[0] * x + row[1] * y + row[2] * z + row[3];
+    [dot(&rows[0]), dot(&rows[1]), dot(&rows[2])]
 }
 
 impl Viewport {

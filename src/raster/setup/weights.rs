@@ -12,8 +12,6 @@ use super::{HALF_PIXEL, PIXEL, Viewport};
 pub(crate) const LEAST_AREA: f32 = 1e-20;
 /// No weight changes faster than this from pixel to pixel, which keeps whatever follows finite.
 pub(crate) const STEEPEST_WEIGHT: f32 = 1e6;
-/// Texture coordinates beyond this, where f32 can no longer tell texels apart, count as zero.
-const FARTHEST_UV: f32 = 65536.0;
 
 /// A triangle as one pixel sees it. Each vector holds a number for each corner.
 pub(crate) struct Weights {
@@ -47,7 +45,8 @@ impl Weights {
     /// They add up to one. Snapping can put a covered pixel's centre just outside, so they are clamped to the triangle.
     #[inline(always)]
     pub fn of_corners(&self) -> Vec3 {
-        let areas = if self.is_clockwise() { self.areas } else { -self.areas }.max(Vec3::ZERO);
+        let facing = if self.is_clockwise() { self.areas } else { -self.areas };
+        let areas = Vec3::select(facing.cmpgt(Vec3::ZERO), facing, Vec3::ZERO);
         let whole = areas.element_sum();
         if whole > LEAST_AREA { areas * reciprocal(whole) } else { Vec3::X }
     }
@@ -80,17 +79,6 @@ impl Weights {
 pub(crate) struct Uvs(pub [Vec2; 3]);
 
 impl Uvs {
-    /// A vertex's coordinates as they are used, whatever its file holds.
-    #[inline(always)]
-    pub fn usable(uv: [f32; 2]) -> [f32; 2] {
-        uv.map(|coordinate| if coordinate.abs() <= FARTHEST_UV { coordinate } else { 0.0 })
-    }
-
-    #[inline(always)]
-    pub fn of(uvs: &[[f32; 2]], triangle: [u32; 3]) -> Self {
-        Self(triangle.map(|vertex| Self::usable(uvs[vertex as usize]).into()))
-    }
-
     #[inline(always)]
     pub fn at(&self, weights: Vec3) -> Vec2 {
         self.0[0] + self.change(weights)

@@ -5,11 +5,11 @@ use crate::scene::Wrap;
 
 impl Wrap {
     /// By their numbers, which is how masks and shaders hold them.
-    pub const ALL: [Self; 3] = [Self::Repeat, Self::Mirror, Self::Clamp];
+    pub(crate) const ALL: [Self; 3] = [Self::Repeat, Self::Mirror, Self::Clamp];
 
     /// A small coordinate that shows the same, so that it keeps its digits when it is scaled to texels.
     #[inline(always)]
-    pub fn near_origin(self, coordinate: f32) -> f32 {
+    pub(crate) fn near_origin(self, coordinate: f32) -> f32 {
         match self {
             Self::Clamp => coordinate.clamp(-1.0, 2.0),
             Self::Repeat | Self::Mirror => coordinate - 2.0 * floor(0.5 * coordinate) as f32,
@@ -18,7 +18,7 @@ impl Wrap {
 
     /// The texel that shows at `index`, along a side of `count` texels.
     #[inline(always)]
-    pub fn texel(self, index: i32, count: u32) -> usize {
+    pub(crate) fn texel(self, index: i32, count: u32) -> usize {
         let count = count.cast_signed();
         (match self {
             _ if (0..count).contains(&index) => index,

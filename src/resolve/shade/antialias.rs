@@ -8,6 +8,8 @@ use rayon::prelude::*;
 use super::Rgba;
 use crate::prepare::appearance::srgb;
 
+pub(crate) const MAX_SAMPLES: u32 = 64;
+
 /// Where in a pixel the samples lie, from its centre. Each has a row and a column of its own, so an edge that is
 /// nearly level or upright passes through `count` shades.
 pub(crate) fn sample_offsets(count: u32) -> impl Iterator<Item = DVec2> {
@@ -38,11 +40,12 @@ impl Average {
     }
 
     /// A pixel that is wholly transparent has no colour but the background's.
-    pub fn finish(self, background: Rgba) -> Vec<Rgba> {
-        let mean = |sum: &Vec4| match sum.w {
-            0.0 => background,
-            weight => srgb::encode(sum.truncate() / weight, (weight / self.count + 0.5) as u8),
-        };
-        self.sums.par_iter().with_min_len(1 << 14).map(mean).collect()
+    pub fn finish(self, background: Rgba, picture: &mut [Rgba]) {
+        picture.par_iter_mut().zip(self.sums).with_min_len(1 << 14).for_each(|(pixel, sum)| {
+            *pixel = match sum.w {
+                0.0 => background,
+                weight => srgb::encode(sum.truncate() / weight, (weight / self.count + 0.5) as u8),
+            };
+        });
     }
 }

@@ -1,98 +1,33 @@
-//! The colour of the triangle in each pixel. Twin of `shaders/shade.wgsl`.
+//! The colour of the triangle in each pixel. Twin of `shaders/shade/surface.wgsl`.
 //!
 //! Every choice here, such as which side of a triangle shows, is made in the arithmetic of `setup`, and so falls the
 //! same way on every device. The rest is continuous.
 
-use glam::{DMat3, DVec3, Vec3, Vec4};
-use rayon::prelude::*;
+use glam::Vec3;
 
 use super::lighting::{Lamp, lamps, lit};
-use super::{Rgba, Shading, Style, sampler};
-use crate::base::shared::shared_struct;
+use super::{Rgba, Style, sampler};
 use crate::prepare::appearance::{Mipmap, PackedNormal, Paints, srgb};
-use crate::prepare::catalog::Catalog;
-use crate::raster::setup::arithmetic::reciprocal;
-use crate::raster::setup::{LEAST_AREA, Transform, Uvs, View, Viewport, Weights};
-use crate::resolve::Frame;
-use crate::scene::camera::Camera;
+use crate::prepare::{Layer, PosedScene};
+use crate::raster::setup::{LEAST_AREA, Uvs, Viewport, Weights};
+use crate::resolve::facet::Facet;
 
 /// A wire fades out this many pixels from its edge, and takes this share of the light at its middle.
 pub(crate) const WIRE_REACH: f32 = 1.0;
 pub(crate) const WIRE_DARKNESS: f32 = 0.92;
 
-shared_struct! {
-    /// A drawable, as one camera sees it.
-    pub(crate) struct Instance {
-        transform: Transform,
-        /// From a stored normal to one in the camera's axes, but for its length.
-        normal_rows: [[f32; 4]; 3],
-        /// The linear colour that replaces the mesh's own, unless it is negative.
-        color: [f32; 3],
-        /// Its place among the catalog's meshes.
-        mesh: u32,
-    }
-}
-
-/// The instances of a scene's meshes, in the order of their ordinals.
-pub(crate) fn instances(catalog: &Catalog, camera: &Camera, view: &View) -> Vec<Instance> {
-    let layer = &catalog.meshes;
-    let mut instances = vec![Instance::default(); layer.drawables.len()];
-    for (mesh, (_, drawables)) in layer.geometries.iter().enumerate() {
-        drawables.iter().for_each(|&drawable| instances[drawable as usize].mesh = mesh as u32);
-    }
-    let each = (&mut instances, &layer.drawables, &layer.objects).into_par_iter().with_min_len(2048);
-    each.for_each(|(instance, drawable, &object)| {
-        instance.transform = view.transform(drawable);
-        instance.normal_rows = normal_rows(camera.world_to_camera.matrix3 * drawable.placement.matrix3);
-        instance.color = catalog.scene.objects[object].color.map_or(Vec3::NEG_ONE, srgb::decode).into();
-    });
-    instances
-}
-
-/// The matrix of cofactors, which takes the cross product of two edges to that of their images, even in a mirror.
-fn normal_rows(matrix: DMat3) -> [[f32; 4]; 3] {
-    let [x, y, z] = [0, 1, 2].map(|row| matrix.row(row));
-    let rows = [y.cross(z), z.cross(x), x.cross(y)];
-    let longest = rows.into_iter().map(DVec3::length).fold(f64::MIN_POSITIVE, f64::max);
-    rows.map(|row| (row / longest).as_vec3().extend(0.0).to_array())
-}
-
-impl Frame {
-    /// The meshes on the background, as if there were no points.
-    pub(crate) fn surface_color(&self, shading: &Shading) -> Vec<Rgba> {
-        let mut picture = vec![shading.background; self.camera.pixel_count()];
-        let Some(keys) = &self.keys.surface else { return picture };
-        let (shader, width) = (Shader::new(self, shading.style), self.camera.width as usize);
-        picture.par_chunks_mut(width).zip(keys.par_chunks(width)).zip(0..self.camera.height as i32).for_each(
-            |((row, keys), y)| {
-                let mut pixels = row.iter_mut().zip(0..);
-                for run in keys.chunk_by(|&a, &b| a as u32 == b as u32) {
-                    let facet = (run[0] != 0).then(|| shader.facet(run[0] as u32));
-                    for (pixel, x) in pixels.by_ref().take(run.len()) {
-                        if let Some(facet) = &facet {
-                            *pixel = srgb::encode(shader.color(facet, x, y), u8::MAX);
-                        }
-                    }
-                }
-            },
-        );
-        picture
-    }
-}
-
 /// What all pixels of a frame share.
-struct Shader<'a> {
-    catalog: &'a Catalog,
-    viewport: &'a Viewport,
+pub(in crate::resolve) struct SurfaceShader<'a> {
+    posed: &'a PosedScene<'a>,
     style: Style,
-    instances: Vec<Instance>,
     lamps: Vec<Lamp>,
     paints: &'a Paints,
-    normals: Option<&'a [Vec<PackedNormal>]>,
+    /// For each instance, unless the style has no use for them.
+    normals: Vec<&'a [PackedNormal]>,
 }
 
 /// What all pixels of a triangle share.
-struct Facet<'a> {
+pub(in crate::resolve) struct Painted<'a> {
     in_clip_space: [[f32; 3]; 3],
     colors: [Vec3; 3],
     texture: Option<(&'a Mipmap, Uvs)>,
@@ -100,79 +35,62 @@ struct Facet<'a> {
     normals: [Vec3; 3],
 }
 
-impl<'a> Shader<'a> {
-    fn new(Frame { catalog, camera, view, .. }: &'a Frame, style: Style) -> Self {
-        let meshes = &catalog.meshes.geometries;
+impl<'a> SurfaceShader<'a> {
+    pub fn new(posed: &'a PosedScene, style: Style) -> Self {
+        let smooth = (0..posed.instances(Layer::Triangles).len()).filter(|_| style.has_smooth_normals());
         Self {
-            catalog,
-            viewport: &view.viewport,
+            posed,
             style,
-            instances: instances(catalog, camera, view),
-            lamps: lamps(&catalog.scene.lights, camera),
-            paints: catalog.appearance.paints(meshes),
-            normals: style.has_smooth_normals().then(|| catalog.appearance.normals(meshes)),
+            lamps: lamps(&posed.scene.source.lights, &posed.camera),
+            paints: posed.scene.paints(),
+            normals: smooth.map(|instance| posed.corner_normals(instance)).collect(),
         }
     }
 
-    fn facet(&self, tie: u32) -> Facet<'a> {
-        let instance = self.instances.partition_point(|instance| instance.transform.first_tie >= tie) - 1;
-        let instance = &self.instances[instance];
-        let (number, triangle) = (instance.mesh as usize, (instance.transform.first_tie - tie) as usize);
-        let mesh = &*self.catalog.meshes.geometries[number].0.0;
-        let (vertices, corners) = (mesh.triangles[triangle], mesh.corners(triangle));
-
-        let (colors, texture) = if instance.color[0] >= 0.0 {
-            ([instance.color.into(); 3], None)
+    #[inline(always)]
+    pub fn paint(&self, facet: &Facet) -> Painted<'a> {
+        let (scene, mesh) = (&self.posed.scene, facet.of.mesh);
+        let (colors, texture) = if let Some(color) = scene.source.objects[facet.of.object as usize].color {
+            ([srgb::decode(color); 3], None)
         } else {
-            let paint = self.paints.of(number, triangle);
+            let paint = self.paints.of(scene.meshes.instances[facet.of.instance].geometry as usize, facet.triangle);
             let tint = |vertex: u32| mesh.colors.as_ref().map_or(Vec3::ONE, |all| srgb::decode(all[vertex as usize]));
-            let texture = paint.mipmap.zip(mesh.uvs.as_ref());
-            let texture = texture.map(|(mipmap, uvs)| (&self.paints.mipmaps[mipmap], Uvs::of(uvs, vertices)));
-            (vertices.map(|vertex| paint.factor * tint(vertex)), texture)
+            let texture = paint.mipmap.and_then(|mipmap| Some((&*self.paints.mipmaps[mipmap], facet.uvs()?)));
+            (facet.vertices.map(|vertex| paint.factor * tint(vertex)), texture)
         };
 
-        let plane = plane_normal(corners);
+        let (plane, smooth_normals) = (facet.plane(), self.normals.get(facet.of.instance));
         let normal = |corner: usize| {
-            let smooth = self.normals.map_or(Vec3::ZERO, |normals| normals[number][3 * triangle + corner].unpack());
+            let smooth = smooth_normals.map_or(Vec3::ZERO, |normals| normals[3 * facet.triangle + corner].unpack());
             // A file's normals need not agree with its winding.
             let normal = match smooth.dot(plane) {
                 0.0 => unit(plane),
                 agreement => smooth * (agreement.signum() / PackedNormal::SCALE),
             };
-            Vec3::from(instance.normal_rows.map(|row| Vec4::from(row).truncate().dot(normal)))
+            Vec3::from(facet.placement.camera_normal_rows.map(|row| Vec3::from_slice(&row).dot(normal)))
         };
-        let in_clip_space = corners.map(|corner| instance.transform.apply(corner.into()));
-        Facet { in_clip_space, colors, texture, normals: [0, 1, 2].map(normal) }
+        Painted { in_clip_space: facet.in_clip_space(), colors, texture, normals: [0, 1, 2].map(normal) }
     }
 
-    #[inline]
-    fn color(&self, facet: &Facet, x: i32, y: i32) -> Vec3 {
-        let seen = Weights::new(self.viewport, facet.in_clip_space, x, y);
-        let weights = seen.of_corners();
+    /// The colour of pixel (x, y), whose centre has these weights.
+    #[inline(always)]
+    pub fn color(&self, viewport: &Viewport, painted: &Painted, weights: Vec3, x: i32, y: i32) -> Rgba {
+        let seen = Weights::new(viewport, painted.in_clip_space, x, y);
         let blend = |[a, b, c]: [Vec3; 3]| a * weights.x + b * weights.y + c * weights.z;
 
-        let mut base = blend(facet.colors);
-        if let Some((mipmap, uvs)) = &facet.texture {
-            base *= sampler::sample(mipmap, uvs.at(weights), seen.slopes().map(|slope| uvs.change(slope)));
+        let mut color = blend(painted.colors);
+        if let Some((mipmap, uvs)) = &painted.texture {
+            color *= sampler::sample(mipmap, uvs.at(weights), seen.slopes().map(|slope| uvs.change(slope)));
         }
-        if self.style == Style::Unlit {
-            return base;
+        if self.style != Style::Unlit {
+            let normal = if seen.is_clockwise() { -blend(painted.normals) } else { blend(painted.normals) };
+            color = lit(&self.lamps, color, unit(normal));
         }
-        let normal = if seen.is_clockwise() { -blend(facet.normals) } else { blend(facet.normals) };
-        let color = lit(&self.lamps, base, unit(normal));
-        match self.style {
-            Style::Wireframe => color * (1.0 - WIRE_DARKNESS * wire_coverage(seen.edge_distance())),
-            _ => color,
+        if self.style == Style::Wireframe {
+            color *= 1.0 - WIRE_DARKNESS * wire_coverage(seen.edge_distance());
         }
+        srgb::encode(color, u8::MAX)
     }
-}
-
-/// The cross product of two edges, after scaling them to about one so that it stays in range.
-#[inline]
-fn plane_normal([a, b, c]: [Vec3; 3]) -> Vec3 {
-    let (to_b, to_c) = (b - a, c - a);
-    let scale = reciprocal(to_b.abs().max(to_c.abs()).max_element().max(LEAST_AREA));
-    (to_b * scale).cross(to_c * scale)
 }
 
 #[inline]

@@ -5,11 +5,12 @@ use rayon::prelude::*;
 
 use super::scale::Scale;
 use super::{Colormap, Rgba, Shading};
+use crate::prepare::PackedScene;
 use crate::prepare::appearance::srgb;
-use crate::prepare::cluster::Clustered;
-use crate::raster::binning::{Bands, Primitive, Work, next_wave, visible_work};
+use crate::prepare::cluster::TIERS;
+use crate::raster::DrawList;
+use crate::raster::binning::{Bands, Primitive, Work, next_wave};
 use crate::raster::setup::{Cutout, Splat, TILE, Triangle, Viewport};
-use crate::resolve::Frame;
 
 /// Bounds the memory of the primitives that are counted at once: each counts for every band that it may touch.
 const WAVE: usize = 1 << 21;
@@ -17,14 +18,14 @@ const WAVE: usize = 1 << 21;
 const SURFACE_SHARE: f32 = 0.08;
 
 /// Colours each tile that holds anything by its load, and returns the scale of the loads.
-pub(super) fn paint(frame: &Frame, shading: &Shading, picture: &mut [Rgba]) -> Scale {
-    let loads = loads(frame);
+pub(super) fn paint(list: &DrawList, shading: &Shading, picture: &mut [Rgba]) -> Scale {
+    let loads = loads(list);
     let range = shading.range.unwrap_or_else(|| [0, loads.iter().copied().max().unwrap_or(0)].map(f64::from));
     let scale = Scale { colormap: shading.colormap.unwrap_or(Colormap::Turbo), range };
 
-    let (side, columns) = (TILE as usize, frame.view.viewport.tiles().width());
+    let (side, columns) = (TILE as usize, list.projection.viewport.tiles().width());
     let linear = |[red, green, blue, _]: Rgba| -> Vec3 { srgb::decode([red, green, blue]) };
-    picture.par_chunks_mut(frame.camera.width as usize).enumerate().for_each(|(y, row)| {
+    picture.par_chunks_mut(list.posed.camera.width as usize).enumerate().for_each(|(y, row)| {
         let tiles = row.chunks_mut(side).zip(&loads[y / side * columns..]);
         for (pixels, &load) in tiles.filter(|&(_, &load)| load > 0) {
             let heat = linear(scale.color(load.into()));
@@ -37,16 +38,14 @@ pub(super) fn paint(frame: &Frame, shading: &Shading, picture: &mut [Rgba]) -> S
 }
 
 /// The length of each tile's list, as the CPU binner makes them.
-fn loads(Frame { catalog, view, .. }: &Frame) -> Vec<u32> {
-    let (viewport, clustered) = (&view.viewport, Clustered::new(catalog, false));
+fn loads(drawn: &DrawList) -> Vec<u32> {
+    let (mut list, packed) = (DrawList::new(drawn.posed.clone()), PackedScene::new(&drawn.posed.scene, false, None));
+    list.refit();
+    let viewport = &list.projection.viewport;
     let mut loads = vec![0; viewport.tiles().area()];
-    let transforms = view.transforms(&catalog.meshes.drawables);
-    count::<Triangle>(viewport, &visible_work::<Triangle>(viewport, &transforms, &clustered.meshes), &mut loads);
-    count::<Cutout>(viewport, &visible_work::<Cutout>(viewport, &transforms, &clustered.cutouts.parts), &mut loads);
-    let transforms = view.transforms(&catalog.clouds.drawables);
-    for tier in &clustered.tiers {
-        count::<Splat>(viewport, &visible_work::<Splat>(viewport, &transforms, tier), &mut loads);
-    }
+    count::<Triangle>(viewport, &list.triangle_work(viewport, Some(&packed)), &mut loads);
+    count::<Cutout>(viewport, &list.cutout_work(viewport), &mut loads);
+    (0..TIERS).for_each(|tier| count::<Splat>(viewport, &list.point_work(viewport, &packed, tier), &mut loads));
     loads
 }
 

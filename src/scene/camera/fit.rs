@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::builder::look_at;
 use super::{Camera, CameraBuilder};
 use crate::error::Result;
-use crate::scene::{Bounds, Geometry, MeshData, Object, Scene};
+use crate::scene::{Bounds, Geometry, MeshData, Object, Scene, Vertices};
 
 /// The share of the frame's width or height that the scene fills.
 const FILL: f64 = 0.92;
@@ -100,13 +100,14 @@ fn outline(object: &Object, budget: usize) -> Vec<DVec3> {
 
 /// The boxes around the corners of the triangles that can be drawn, column by column, as the mesh stores them.
 fn columns(mesh: &MeshData) -> Vec<Bounds> {
-    let (low, size) = ((mesh.bounds.min - mesh.origin).as_vec3(), mesh.bounds.size().as_vec3());
+    let Vertices { bounds, origin, skipped, .. } = mesh.vertices;
+    let (low, size) = ((bounds.min - origin).as_vec3(), bounds.size().as_vec3());
     let per_unit = COLUMNS as f32 / size.truncate();
     let empty = || vec![[Vec3::INFINITY, Vec3::NEG_INFINITY]; COLUMNS * COLUMNS];
     let grow = |[min, max]: &mut [Vec3; 2], [low, high]: [Vec3; 2]| (*min, *max) = (min.min(low), max.max(high));
 
     let triangles = (0..mesh.triangles.len()).into_par_iter().with_min_len(1 << 16).map(|index| mesh.corners(index));
-    let drawn = triangles.filter(|corners| mesh.skipped == 0 || corners.iter().copied().all(Vec3::is_finite));
+    let drawn = triangles.filter(|corners| skipped == 0 || corners.iter().copied().all(Vec3::is_finite));
     let shares = drawn.fold(empty, |mut columns, corners| {
         for corner in corners {
             let [x, y] = ((corner - low).truncate() * per_unit).to_array().map(|at| (at as usize).min(COLUMNS - 1));

@@ -61,15 +61,12 @@ impl Camera {
         in_range.then(|| across * self.focal + self.principal_point())
     }
 
+    pub(crate) fn eye(&self) -> DVec3 {
+        self.world_to_camera.inverse().translation
+    }
+
     /// How far a point of the world is along the view axis.
     pub(crate) fn depth_of(&self, point: DVec3) -> f32 {
         self.world_to_camera.transform_point3(point).z as f32
-    }
-
-    /// The start and the direction, in the camera's axes, of the ray through a position given in pixels from the
-    /// frame's top left corner. The direction's z is 1.
-    pub(crate) fn ray(&self, position: DVec2) -> (DVec3, DVec3) {
-        let across = (position - self.principal_point()) / self.focal;
-        if self.perspective { (DVec3::ZERO, across.extend(1.0)) } else { (across.extend(0.0), DVec3::Z) }
     }
 }

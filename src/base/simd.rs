@@ -1,0 +1,29 @@
+//! What the processor offers: the widest vectors, and asking for memory ahead.
+
+use fearless_simd::Level;
+
+#[cfg(test)]
+thread_local! {
+    /// Tests set this on the threads of a pool, to run the code that narrower processors get.
+    pub(crate) static FORCED_LEVEL: std::cell::Cell<Option<Level>> = const { std::cell::Cell::new(None) };
+}
+
+/// The instruction set to draw with.
+#[inline]
+pub(crate) fn simd_level() -> Level {
+    #[cfg(test)]
+    if let Some(level) = FORCED_LEVEL.get() {
+        return level;
+    }
+    Level::new()
+}
+
+/// Starts to load a cache line, where the processor cannot guess the order. The address need not be valid.
+#[inline(always)]
+pub(crate) fn prefetch<T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, and it never faults, whatever the address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+    }
+}

@@ -1,0 +1,65 @@
+//! Sharing between threads.
+
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use crate::error::{Error, Result};
+
+/// Locks a mutex. What ours guard stays valid if another thread has panicked.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A value that is made when it is first needed, by work that may itself be parallel.
+///
+/// No thread ever waits for another to make it. A rayon thread that waits takes on other jobs, and if one of those
+/// needed the same value, it would wait for itself. Threads that ask at the same time each make the value, so a job
+/// asks once before it fans out.
+pub(crate) struct Lazy<T>(OnceLock<T>);
+
+impl<T> Default for Lazy<T> {
+    fn default() -> Self {
+        Self(OnceLock::new())
+    }
+}
+
+impl<T> Lazy<T> {
+    pub fn get(&self) -> Option<&T> {
+        self.0.get()
+    }
+
+    pub fn get_or_make(&self, make: impl FnOnce() -> T) -> &T {
+        self.get().unwrap_or_else(|| self.keep(make()))
+    }
+
+    pub fn get_or_try(&self, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+        self.get().map_or_else(|| Ok(self.keep(make()?)), Ok)
+    }
+
+    fn keep(&self, value: T) -> &T {
+        self.0.get_or_init(|| value)
+    }
+}
+
+/// The threads that a renderer and its frames work on: a pool of their own, or else rayon's current one.
+#[derive(Clone, Default)]
+pub(crate) struct Threads(Option<Arc<rayon::ThreadPool>>);
+
+// A pool has no state that a panic in its work can leave broken.
+impl UnwindSafe for Threads {}
+impl RefUnwindSafe for Threads {}
+
+impl Threads {
+    pub fn new(count: Option<usize>) -> Result<Self> {
+        let pool = count.map(|count| rayon::ThreadPoolBuilder::new().num_threads(count).build()).transpose();
+        let pool = pool.map_err(|error| Error::Options(format!("cannot start threads: {error}")))?;
+        Ok(Self(pool.map(Arc::new)))
+    }
+
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        match &self.0 {
+            Some(pool) => pool.install(work),
+            None => work(),
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Telling from a view's boxes which stages it needs, so that those with nothing to do are left out.
+
+use glam::{Vec2, Vec3};
+
+use super::tuning::{DIRECT_SIDE, SLAB_ENDS};
+use crate::prepare::Layer;
+use crate::raster::DrawList;
+use crate::raster::setup::{Footprint, Mvp, PIXEL};
+
+/// The stages that a layer may need. If a forecast proves wrong, the round is drawn again.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Forecast {
+    pub needs_bins: bool,
+    pub needs_clipping: bool,
+}
+
+impl Forecast {
+    /// For the triangles of a view, on a GPU that draws small ones directly.
+    pub fn of_triangles(list: &DrawList) -> Self {
+        let has_broken_triangles = list.posed.deformed.iter().any(|(_, deformed)| deformed.vertices.skipped > 0);
+        match list.mesh_footprint() {
+            Some(footprint) if !footprint.may_need_clipping && !has_broken_triangles => {
+                Self { needs_bins: widest_triangle(list, &footprint) >= DIRECT_SIDE as f32, needs_clipping: false }
+            }
+            _ => Self { needs_bins: true, needs_clipping: true },
+        }
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            needs_bins: self.needs_bins | other.needs_bins,
+            needs_clipping: self.needs_clipping | other.needs_clipping,
+        }
+    }
+}
+
+/// About how many pixels the longest side of any triangle's box can be.
+fn widest_triangle(list: &DrawList, footprint: &Footprint) -> f32 {
+    let viewport = &list.projection.viewport;
+    let half_frame = Vec2::from(viewport.centre.map(|subpixels| subpixels as f32));
+    let on_screen = |(instance, mvp): (usize, &Mvp)| {
+        let size = list.posed.vertices(instance).largest_triangle;
+        let size = Vec3::from(mvp.rows.map(|row| Vec3::from_slice(&row).abs().dot(size)));
+        let foreshortened = (size.truncate() + half_frame * size.z) / footprint.least_depth;
+        (if viewport.perspective != 0 { foreshortened } else { size.truncate() }).max_element() / PIXEL as f32
+    };
+    list.mvps(Layer::Triangles).iter().enumerate().map(on_screen).fold(0.0, f32::max)
+}
+
+/// The scaled depths at which a view's slabs of triangles end.
+pub(super) fn slab_ends(list: &DrawList) -> [f32; 2] {
+    let Some(Footprint { least_depth, most_depth, .. }) = list.mesh_footprint() else { return [f32::MAX; 2] };
+    SLAB_ENDS.map(|share| least_depth + share * (most_depth - least_depth))
+}

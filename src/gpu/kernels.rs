@@ -1,0 +1,133 @@
+//! The kernels that draw: each is a shader file, its flags, and the buffers that it binds.
+
+use super::layout::Store::{self, *};
+use super::source::Source;
+use crate::prepare::Layer;
+use crate::raster::binning::BATCH;
+
+/// A compute shader, which is compiled when a frame first needs it.
+pub(crate) struct Kernel {
+    /// No two kernels have the same.
+    pub name: &'static str,
+    /// The shader's file, which also names the stage in a profile.
+    pub file: &'static str,
+    /// The layer whose primitives it takes, and whose keys it knows as `KEYS`.
+    pub layer: Layer,
+    pub flags: &'static [&'static str],
+    /// Every kernel has the jobs as uniforms too. Among these, they stand for the model-view-projections.
+    pub reads: &'static [Store],
+    pub writes: &'static [Store],
+    /// Whether it reads three more buffers as group 1, such as those of a page.
+    pub has_page: bool,
+    /// Adds the constants and structs that only this kernel needs.
+    pub declare: fn(&mut Source),
+}
+
+impl Kernel {
+    pub const fn new(
+        name: &'static str,
+        file: &'static str,
+        reads: &'static [Store],
+        writes: &'static [Store],
+    ) -> Self {
+        Self { name, file, layer: Layer::Triangles, flags: &[], reads, writes, has_page: false, declare: |_| {} }
+    }
+
+    const fn for_points(self) -> Self {
+        Self { layer: Layer::Points, ..self }
+    }
+
+    pub const fn with_flags(self, flags: &'static [&'static str]) -> Self {
+        Self { flags, ..self }
+    }
+
+    pub const fn with_page(self) -> Self {
+        Self { has_page: true, ..self }
+    }
+
+    pub(super) fn holds_groupshared(&self) -> bool {
+        self.file == "tile"
+    }
+
+    pub fn source(&self, groupshared: u32) -> String {
+        // The size of `Staged` in `shaders/parts/primitive.wgsl`.
+        let staged_bytes = if self.layer == Layer::Points { 16 } else { 64 };
+        let slots = (groupshared / staged_bytes).min(BATCH);
+        let padding = (groupshared - slots * staged_bytes).div_ceil(16);
+
+        let mut source = Source::new();
+        self.flags.iter().for_each(|flag| _ = source.flag(flag, true));
+        source.flag("POINTS", self.layer == Layer::Points).constant("KEYS", Store::keys(self.layer) as u32);
+        source.flag("READS_BINS", self.reads.contains(&Bins));
+        source.flag("STAGED", slots > 0).constant("SLOTS", slots);
+        source.flag("PADDED", padding > 0).constant("PADDING_VECTORS", padding);
+        source.flag("ONE_VIEW", std::env::var_os("ONE_VIEW").is_some());
+        source.flag("FMA_ADD", std::env::var_os("FMA_ADD").is_some());
+        (self.declare)(&mut source);
+        source.finish(self.file)
+    }
+}
+
+/// The kernels that a round takes for one layer.
+pub(super) struct LayerKernels {
+    pub begin: Kernel,
+    /// From clusters to primitives. It draws the small ones at once, with 64-bit atomics.
+    pub direct_setup: Kernel,
+    /// The same, but everything goes to the bins.
+    pub setup: Kernel,
+    pub hi_z: Kernel,
+    pub bin: Kernel,
+    pub tile: Kernel,
+}
+
+impl LayerKernels {
+    pub fn of(layer: Layer) -> &'static Self {
+        if layer == Layer::Points { &POINTS } else { &TRIANGLES }
+    }
+}
+
+pub(super) static TRIANGLES: LayerKernels = LayerKernels {
+    begin: Kernel::new("begin-triangles", "begin", &[], &[Bins, TriangleKeys]),
+    direct_setup: Kernel::new("triangles-direct", "triangles", &[Jobs], &[Bins, Queue, ClipQueue, TriangleKeys])
+        .with_flags(&["DIRECT"])
+        .with_page(),
+    setup: Kernel::new("triangles", "triangles", &[Jobs], &[Bins, Queue, ClipQueue]).with_page(),
+    hi_z: Kernel::new("hi-z-triangles", "hi_z", &[TriangleKeys], &[Bins]),
+    bin: Kernel::new("bin-triangles", "bin", &[Queue], &[Bins, Entries]),
+    tile: Kernel::new("tile-triangles", "tile", &[Bins, Entries, Queue], &[TriangleKeys, Tally]),
+};
+
+pub(super) static POINTS: LayerKernels = LayerKernels {
+    begin: Kernel::new("begin-points", "begin", &[], &[Bins, PointKeys]).for_points(),
+    direct_setup: Kernel::new("points-direct", "points", &[Jobs, TriangleKeys, Bins], &[PointKeys, Tally])
+        .for_points()
+        .with_flags(&["DIRECT"])
+        .with_page(),
+    setup: Kernel::new("points", "points", &[Jobs], &[Bins, Queue]).for_points().with_page(),
+    hi_z: Kernel::new("hi-z-points", "hi_z", &[PointKeys], &[Bins]).for_points(),
+    bin: Kernel::new("bin-points", "bin", &[Queue], &[Bins, Entries]).for_points(),
+    tile: Kernel::new("tile-points", "tile", &[Bins, Entries, Queue, TriangleKeys], &[PointKeys, Tally]).for_points(),
+};
+
+pub(super) static CLIP: Kernel = Kernel::new("clip", "clip", &[Jobs, ClipQueue], &[Bins, Queue]);
+pub(super) static MASKED_TILE: Kernel =
+    Kernel::new("tile-masked", "tile", &[Bins, Entries, Queue, Masks], &[TriangleKeys, Tally]).with_flags(&["MASKED"]);
+pub(super) static SPLATS: Kernel =
+    Kernel::new("splats", "splats", &[Queue, TriangleKeys], &[PointKeys]).for_points().with_flags(&["DIRECT"]);
+pub(super) static SELECT: Kernel = Kernel::new("select", "select", &[RectPlanes], &[Selection, TooClose]).with_page();
+pub(super) static REFIT: Kernel =
+    Kernel::new("refit", "refit", &[NewVertices], &[RefittedClusters, RefittedWords]).with_page();
+pub(super) static NORMALS: Kernel = Kernel::new("normals", "normals", &[NewVertices], &[NewNormals]).with_page();
+
+#[cfg(test)]
+pub(crate) fn all() -> impl Iterator<Item = &'static Kernel> {
+    let of_layer = |k: &'static LayerKernels| [&k.begin, &k.direct_setup, &k.setup, &k.hi_z, &k.bin, &k.tile];
+    [&TRIANGLES, &POINTS].into_iter().flat_map(of_layer).chain([
+        &CLIP,
+        &MASKED_TILE,
+        &SPLATS,
+        &SELECT,
+        &REFIT,
+        &NORMALS,
+    ])
+}

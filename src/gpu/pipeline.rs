@@ -1,0 +1,91 @@
+//! Compiling a kernel.
+
+use super::kernels::Kernel;
+use super::layout::Store;
+use crate::base::options::GpuOptions;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    Uniform,
+    Read,
+    Write,
+}
+
+/// What a kernel binds as group 0: each binding's number, its buffer, and how it is used.
+pub(super) fn bindings(kernel: &Kernel) -> impl Iterator<Item = (u32, Store, Access)> {
+    let number = |store: Store| if store == Store::Jobs { Store::MVPS_BINDING } else { store as u32 };
+    let read = kernel.reads.iter().map(move |&store| (number(store), store, Access::Read));
+    let written = kernel.writes.iter().map(move |&store| (number(store), store, Access::Write));
+    [(Store::Jobs as u32, Store::Jobs, Access::Uniform)].into_iter().chain(read).chain(written)
+}
+
+#[derive(Clone)]
+pub(super) struct Pipeline {
+    pub compiled: wgpu::ComputePipeline,
+    pub layout: wgpu::BindGroupLayout,
+}
+
+impl Pipeline {
+    pub fn compile(
+        device: &wgpu::Device,
+        options: &GpuOptions,
+        page_layout: &wgpu::BindGroupLayout,
+        kernel: &Kernel,
+        groupshared: u32,
+    ) -> Self {
+        let (label, text) = (Some(kernel.name), kernel.source(groupshared));
+        #[cfg(test)]
+        let text = options.mutation.map_or(text.clone(), |(right, wrong)| text.replace(right, wrong));
+        let checks = match options.shader_checks {
+            true => wgpu::ShaderRuntimeChecks::checked(),
+            false => wgpu::ShaderRuntimeChecks::unchecked(),
+        };
+        let descriptor = wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(text.into()) };
+        // SAFETY: without checks, a shader must keep its indices in bounds, end its loops and not divide by zero.
+        // Ours index only by what the host packed into clusters, by pixels and tiles cut to the window, and by slots
+        // compared with a capacity; their loops count up to those same numbers. Refitting, resolving and masks index by
+        // the triangles that keys name, by their checked vertices, and by texels that are wrapped into their texture.
+        // New vertices are only numbers to compute with, and their count has been checked. The checks cost up to 40 %
+        // of a frame.
+        let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
+
+        let layout = buffer_layout(device, bindings(kernel).map(|(number, _, access)| (number, access)));
+        let groups = [Some(&layout), Some(page_layout)];
+        let bind_group_layouts = &groups[..1 + usize::from(kernel.has_page)];
+        let compiled = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label,
+            layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+                label,
+                bind_group_layouts,
+                immediate_size: 0,
+            })),
+            module: &module,
+            entry_point: Some("main"),
+            // The shaders write all workgroup memory that they read, and zeroing the padding would cost time.
+            compilation_options: wgpu::PipelineCompilationOptions {
+                constants: &[],
+                zero_initialize_workgroup_memory: false,
+            },
+            cache: None,
+        });
+        Self { compiled, layout }
+    }
+}
+
+pub(super) fn buffer_layout(
+    device: &wgpu::Device,
+    bindings: impl Iterator<Item = (u32, Access)>,
+) -> wgpu::BindGroupLayout {
+    let entry = |(binding, access)| {
+        let ty = match access {
+            Access::Uniform => wgpu::BufferBindingType::Uniform,
+            _ => wgpu::BufferBindingType::Storage { read_only: access == Access::Read },
+        };
+        let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
+    };
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        label: None,
+        entries: &bindings.map(entry).collect::<Vec<_>>(),
+    })
+}

@@ -1,0 +1,99 @@
+//! What a frame draws: each instance with its model-view-projection, and the clusters of those that are in view.
+
+use rayon::prelude::*;
+
+use super::binning::{Primitive, Work};
+use super::setup::{Cutout, Footprint, Mvp, Projection, Splat, Triangle, Viewport};
+use crate::prepare::cluster::Chunk;
+use crate::prepare::{Layer, PackedScene, PosedScene};
+
+pub(crate) struct DrawList<'a> {
+    pub posed: PosedScene<'a>,
+    pub projection: Projection,
+    /// By layer, one for each instance.
+    mvps: [Vec<Mvp>; 2],
+    /// For each instance that is deformed, its cutouts, and its meshlets once they have been refitted on the host.
+    deformed_cutouts: Vec<Vec<Chunk>>,
+    deformed_meshlets: Vec<Vec<Chunk>>,
+}
+
+impl<'a> DrawList<'a> {
+    pub fn new(posed: PosedScene<'a>) -> Self {
+        let projection = Projection::of(&posed);
+        let mvps = [Layer::Triangles, Layer::Points].map(|layer| projection.mvps(posed.instances(layer)));
+        let deformed_cutouts = posed.deformed.iter().map(|(instance, deformed)| {
+            posed.scene.cutouts.of_mesh[deformed.geometry].pack(posed.mesh(*instance).data(), &deformed.vertices)
+        });
+        Self { deformed_cutouts: deformed_cutouts.collect(), deformed_meshlets: Vec::new(), posed, projection, mvps }
+    }
+
+    /// Refits the meshlets of the deformed instances, for a back end that draws them from the host.
+    pub fn refit(&mut self) {
+        let (scene, deformed) = (&self.posed.scene, self.posed.deformed.par_iter());
+        self.deformed_meshlets = deformed.map(|(_, new)| scene.topology(new.geometry).refit(&new.vertices)).collect();
+    }
+
+    pub fn mvps(&self, layer: Layer) -> &[Mvp] {
+        &self.mvps[layer as usize]
+    }
+
+    pub fn mvps_mut(&mut self, layer: Layer) -> &mut [Mvp] {
+        &mut self.mvps[layer as usize]
+    }
+
+    /// The footprint of all the meshes, if any of it is in view.
+    pub fn mesh_footprint(&self) -> Option<Footprint> {
+        self.projection.footprint(self.posed.mesh_bounds)
+    }
+
+    /// The meshlets in view: those that have been [refitted](Self::refit), and those at rest if they are `on_host`.
+    pub fn triangle_work<'w>(&'w self, viewport: &Viewport, on_host: Option<&'w PackedScene>) -> Vec<Work<'w>> {
+        let at_rest = |geometry: usize| on_host.map_or(&[][..], |packed| &packed.meshes[geometry]);
+        self.mesh_work::<Triangle>(viewport, at_rest, &self.deformed_meshlets)
+    }
+
+    pub fn cutout_work(&self, viewport: &Viewport) -> Vec<Work<'_>> {
+        let cutouts = &self.posed.scene.cutouts;
+        if cutouts.is_empty() {
+            return Vec::new();
+        }
+        self.mesh_work::<Cutout>(viewport, |geometry| &cutouts.of_mesh[geometry].chunks, &self.deformed_cutouts)
+    }
+
+    /// The clusters in view among those of one tier of points.
+    pub fn point_work<'w>(&'w self, viewport: &Viewport, on_host: &'w PackedScene, tier: usize) -> Vec<Work<'w>> {
+        let instances = self.posed.instances(Layer::Points);
+        let chunks_of = |instance: usize| on_host.clouds[instances[instance].geometry as usize][tier].as_slice();
+        visible_work::<Splat>(viewport, self.mvps(Layer::Points), chunks_of)
+    }
+
+    fn mesh_work<'w, P: Primitive>(
+        &'w self,
+        viewport: &Viewport,
+        at_rest: impl Fn(usize) -> &'w [Chunk] + Sync,
+        deformed: &'w [Vec<Chunk>],
+    ) -> Vec<Work<'w>> {
+        let (instances, deformed_instances) = (self.posed.instances(Layer::Triangles), &self.posed.deformed);
+        visible_work::<P>(viewport, self.mvps(Layer::Triangles), |instance| {
+            match deformed_instances.binary_search_by_key(&instance, |&(instance, _)| instance) {
+                Ok(place) => deformed.get(place).map_or(&[], Vec::as_slice),
+                Err(_) => at_rest(instances[instance].geometry as usize),
+            }
+        })
+    }
+}
+
+/// Every cluster of every instance, but for those that are out of view.
+fn visible_work<'w, P: Primitive>(
+    viewport: &Viewport,
+    mvps: &'w [Mvp],
+    chunks_of: impl Fn(usize) -> &'w [Chunk] + Sync,
+) -> Vec<Work<'w>> {
+    let of_instance = |(instance, mvp)| {
+        chunks_of(instance).par_iter().with_min_len(16).flat_map_iter(move |chunk| {
+            let words = chunk.words();
+            chunk.clusters.iter().filter_map(move |cluster| Work::new::<P>(viewport, mvp, cluster, words))
+        })
+    };
+    mvps.par_iter().enumerate().flat_map(of_instance).collect()
+}

@@ -1,0 +1,112 @@
+//! From a camera to the numbers that a frame's arithmetic starts from. The host derives them in f64, once, for every
+//! back end.
+
+use glam::{DAffine3, DMat4, DVec3, DVec4, Vec3};
+use rayon::prelude::*;
+
+use super::footprint::Footprint;
+use super::viewport::{Mvp, PixelRect, Viewport};
+use super::{HALF_PIXEL, PIXEL};
+use crate::prepare::{Instance, PosedScene, Storage};
+use crate::scene::camera::Camera;
+use crate::scene::{Bounds, Cull, PointRule, Rules, ValueType};
+
+/// Depths are scaled by a power of two, which changes no digit, until the near plane is at about 2⁻³⁰. With the far
+/// plane at 2⁵⁰ or less, nothing that follows can overflow or become subnormal, where GPUs differ.
+const SCALED_NEAR_EXPONENT: f64 = -30.0;
+const SCALED_FAR: f64 = (1u64 << 50) as f64;
+/// The near plane of a camera that names none. Float keys lose nothing to a close one.
+const DEFAULT_NEAR: f64 = 1e-6;
+/// Stands in for a translation of zero, and swallows any subnormal product that it is added to.
+const LEAST_TRANSLATION: f64 = 1.0 / (1u64 << 60) as f64;
+
+/// A camera and the rules, ready for arithmetic in f32.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Projection {
+    pub viewport: Viewport,
+    /// Depths are multiplied by two to this power.
+    pub depth_exponent: i32,
+    world_to_camera: DAffine3,
+    camera_to_clip: [DVec4; 3],
+    cull: Cull,
+}
+
+impl Projection {
+    pub fn of(posed: &PosedScene) -> Self {
+        Self::new(&posed.camera, posed.scene.source.rules, posed.scene.value_type, posed.rough_bounds)
+    }
+
+    /// `bounds` is about where everything is. It moves the near plane only for scenes so small or so large that the
+    /// default would not do.
+    pub fn new(camera: &Camera, rules: Rules, value_type: ValueType, bounds: Bounds) -> Self {
+        let seen = bounds.transformed(&camera.world_to_camera);
+        let reach = if seen.is_empty() { 1.0 } else { seen.min.abs().max(seen.max.abs()).max_element() };
+        let reach = reach.clamp(1e-100, 1e100);
+        let near = camera.near.filter(|&near| near > 0.0).unwrap_or(DEFAULT_NEAR.min(reach * 1e-9));
+        let near = near.max(reach * SCALED_NEAR_EXPONENT.exp2() / SCALED_FAR * 2.0);
+        let depth_exponent = SCALED_NEAR_EXPONENT - near.log2().floor();
+        let depth_scale = depth_exponent.exp2();
+        let far = camera.far.map_or(SCALED_FAR, |far| (far.max(near) * depth_scale).min(SCALED_FAR));
+
+        let (focal, shift) = (camera.focal * f64::from(PIXEL), camera.shift * f64::from(PIXEL));
+        let camera_to_clip = if camera.perspective {
+            [DVec4::new(focal.x, 0.0, shift.x, 0.0), DVec4::new(0.0, focal.y, shift.y, 0.0), DVec4::Z]
+                .map(|row| row * depth_scale)
+        } else {
+            [DVec4::new(focal.x, 0.0, 0.0, shift.x), DVec4::new(0.0, focal.y, 0.0, shift.y), DVec4::Z * depth_scale]
+        };
+        let [width, height] = camera.size().map(u32::cast_signed);
+        let viewport = Viewport {
+            window: PixelRect::of_size(camera.size()),
+            centre: [width * HALF_PIXEL, height * HALF_PIXEL],
+            near: (near * depth_scale) as f32,
+            far: far as f32,
+            perspective: camera.perspective.into(),
+            nearness_mask: if camera.perspective { 0 } else { !0 },
+            zero: 0,
+            minus_zero: -0.0,
+            point_size: rules.point_size.cast_signed(),
+            points_by_depth: (rules.points == PointRule::Nearest).into(),
+            float_values: (value_type == ValueType::F32).into(),
+            value_mask: value_type.rank_mask(rules.points),
+        };
+        let (depth_exponent, world_to_camera) = (depth_exponent as i32, camera.world_to_camera);
+        Self { viewport, depth_exponent, world_to_camera, camera_to_clip, cull: rules.cull }
+    }
+
+    pub fn mvp(&self, instance: &Instance) -> Mvp {
+        // Survey coordinates in the camera and in the object cancel here, in f64.
+        let to_camera = DMat4::from(self.world_to_camera * instance.model).transpose();
+        let exact = self.camera_to_clip.map(|row| {
+            let row = to_camera * row;
+            if row.w.abs() < LEAST_TRANSLATION { row.with_w(LEAST_TRANSLATION) } else { row }
+        });
+        // Rows run down the screen, so a front has a negative area, unless the model matrix mirrors it.
+        let front_sign = if instance.model.matrix3.determinant() < 0.0 { 1 } else { -1 };
+        Mvp {
+            rows: exact.map(|row| row.as_vec4().to_array()),
+            row_residuals: exact.map(|row| (row - row.as_vec4().as_dvec4()).as_vec4().to_array()),
+            anchor: instance.anchor.into(),
+            has_residuals: instance.has_residuals.into(),
+            first_tie: !instance.first_ordinal,
+            culled_sign: match self.cull {
+                Cull::None => 0,
+                Cull::Back => -front_sign,
+                Cull::Front => front_sign,
+            },
+            first_refitted: Mvp::AT_REST,
+            padding: 0,
+        }
+    }
+
+    pub fn mvps(&self, instances: &[Instance]) -> Vec<Mvp> {
+        instances.par_iter().with_min_len(1024).map(|instance| self.mvp(instance)).collect()
+    }
+
+    /// The footprint of a box in the world, if any of it is in view.
+    pub fn footprint(&self, bounds: Bounds) -> Option<Footprint> {
+        let centred = Storage { origin: bounds.centre(), anchor: Vec3::ZERO, has_residuals: false };
+        let mvp = self.mvp(&Instance::alone(centred, DVec3::ZERO));
+        Footprint::of(&self.viewport, &mvp, Vec3::ZERO, bounds.size().as_vec3() * 0.501, 0)
+    }
+}

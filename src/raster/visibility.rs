@@ -1,0 +1,57 @@
+//! What a back end hands over: the visibility buffer, which holds the winning key of each pixel.
+
+use super::setup::PixelRect;
+use crate::prepare::Layer;
+
+/// The keys of each layer that the scene has, row by row.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct VisibilityBuffer {
+    pub triangles: Option<Vec<u64>>,
+    /// Only points that no triangle hides have competed.
+    pub points: Option<Vec<u64>>,
+}
+
+impl VisibilityBuffer {
+    pub fn layer_mut(&mut self, layer: Layer) -> &mut Option<Vec<u64>> {
+        match layer {
+            Layer::Triangles => &mut self.triangles,
+            Layer::Points => &mut self.points,
+        }
+    }
+
+    /// Copies the keys of a window into their place in those of the whole frame.
+    pub fn paste(&mut self, frame: PixelRect, window: PixelRect, part: Self) {
+        if window == frame {
+            *self = part;
+            return;
+        }
+        for (whole, part) in [(&mut self.triangles, part.triangles), (&mut self.points, part.points)] {
+            let Some(part) = part else { continue };
+            let whole = whole.get_or_insert_with(|| vec![0; frame.area()]);
+            let rows = whole.chunks_mut(frame.width()).skip(window.top as usize);
+            for (row, part) in rows.zip(part.chunks(window.width())) {
+                row[window.left as usize..][..part.len()].copy_from_slice(part);
+            }
+        }
+    }
+}
+
+/// The keys of one layer, however they lie in memory.
+pub(crate) trait KeyPlane: Sync {
+    /// Gives the two halves of the keys from pixel (x, y) on. `x` is at the left side of a tile.
+    fn read(&self, x: usize, y: usize, ranks: &mut [u32], ties: &mut [u32]);
+}
+
+/// Keys that lie row by row.
+pub(crate) struct RowMajor<'a> {
+    pub keys: &'a [u64],
+    pub width: usize,
+}
+
+impl KeyPlane for RowMajor<'_> {
+    fn read(&self, x: usize, y: usize, ranks: &mut [u32], ties: &mut [u32]) {
+        for ((rank, tie), &key) in ranks.iter_mut().zip(ties).zip(&self.keys[y * self.width + x..]) {
+            (*rank, *tie) = ((key >> 32) as u32, key as u32);
+        }
+    }
+}

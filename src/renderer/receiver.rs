@@ -1,0 +1,72 @@
+//! What a call asks of its views, and how each reaches it.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use crate::cpu::Canvas;
+use crate::error::Error;
+use crate::raster::setup::PixelRect;
+use crate::raster::{DrawList, VisibilityBuffer};
+use crate::resolve::shade::Shading;
+use crate::resolve::{Image, ResolvedView};
+
+/// What a GPU is to bring to the host once it has drawn a batch.
+#[derive(Default)]
+pub(super) struct Request<'r> {
+    /// The images that it should resolve. If it cannot, the keys come in their place.
+    pub images: Vec<Image>,
+    pub shading: Shading,
+    pub wants_keys: bool,
+    /// A buffer for each image, if those are to stay on the device.
+    pub device_buffers: Option<&'r [wgpu::Buffer]>,
+}
+
+/// A view that has been drawn.
+pub(super) struct Arrival<'r, 'a> {
+    pub list: &'r DrawList<'a>,
+    pub keys: Keys<'r>,
+    /// The images that a GPU has resolved for the host.
+    pub resolved: Option<ResolvedView<'r>>,
+}
+
+pub(super) enum Keys<'r> {
+    /// They were not needed.
+    OnDevice,
+    /// Where the CPU has drawn them.
+    InTiles(&'r Canvas),
+    Copied(VisibilityBuffer),
+}
+
+impl Keys<'_> {
+    pub fn into_buffer(self) -> VisibilityBuffer {
+        match self {
+            Self::OnDevice => VisibilityBuffer::default(),
+            Self::InTiles(canvas) => canvas.visibility(),
+            Self::Copied(keys) => keys,
+        }
+    }
+}
+
+/// Takes the views of a call by their numbers, on any thread and in any order.
+pub(super) trait Receiver<'a>: Sync {
+    type Error: From<Error> + Send;
+
+    fn request(&self) -> &Request<'_>;
+
+    /// Tells that a GPU will resolve only `rect` of a view. It is still drawing, so the host has time to spare.
+    fn expect(&self, _view: usize, _rect: PixelRect) {}
+
+    fn receive(&self, view: usize, arrival: Arrival<'_, 'a>) -> Result<(), Self::Error>;
+}
+
+/// Calls `each` with the numbers of a batch's views, in parallel. The call's very first view goes ahead of the others,
+/// so that what only the first frame has to prepare, such as mip maps, is prepared once.
+pub(super) fn fan_out<E: Send>(
+    views: Range<usize>,
+    each: impl Fn(usize) -> Result<(), E> + Sync + Send,
+) -> Result<(), E> {
+    let first_parallel = if views.start == 0 || views.len() == 1 { views.start + 1 } else { views.start };
+    (views.start..first_parallel).try_for_each(&each)?;
+    (first_parallel..views.end).into_par_iter().with_max_len(1).try_for_each(each)
+}

@@ -1,0 +1,6 @@
+//! Tests that reach into the renderer, to make its device or its processor other than they are.
+
+mod failures;
+mod kernels;
+mod self_check;
+mod simd;

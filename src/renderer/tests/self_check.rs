@@ -1,0 +1,71 @@
+//! A device with a fault in any one kernel.
+
+use crate::base::options::GpuOptions;
+use crate::renderer::self_check::{self, Check, awkward_cloud};
+use crate::renderer::{Device, Renderer};
+use crate::testing::gpu_renderer;
+use crate::{Backend, Options, Scene, gpu};
+
+/// The check that must notice, whether the kernel needs 64-bit atomics, some text of a shader, and what it becomes.
+const MUTATIONS: [(Check, bool, &str, &str); 19] = [
+    // A sum that is regrouped, as fast math may do.
+    (
+        Check::Triangles,
+        false,
+        "add(add(slope.farthest, mul(slope.gradient.y, offset.y)), mul(slope.gradient.x, offset.x))",
+        "add(slope.farthest, add(mul(slope.gradient.y, offset.y), mul(slope.gradient.x, offset.x)))",
+    ),
+    (Check::Triangles, false, "vec3(position.xy, -position.z)", "vec3(position.xy, -1.0000001 * position.z)"),
+    (Check::Triangles, false, "mul(a.high, inverse);", "mul(a.high, 1.05 * inverse);"),
+    (Check::Triangles, false, "if staged.best_rank < hi_z", "if staged.best_rank / 64u % 8u == 0u"),
+    (Check::Triangles, false, "(offered.y > held.y) |", "(offered.y > held.y + 99999u) |"),
+    (Check::Triangles, true, "index += stride.x;", "index += 0;"),
+    (Check::Triangles, true, "in_column = min(in_column,", "in_column = 0xF0000000u | min(in_column,"),
+    (Check::Masks, false, "bit % 32u, 1u)", "bit % 31u, 1u)"),
+    (Check::Points, false, "SIGN - point.w", "point.w"),
+    (Check::Points, false, "~bitcast<u32>(position.z)", "1u + ~bitcast<u32>(position.z)"),
+    (Check::Points, false, "all(pixel <= square.zw)", "all(pixel < square.zw)"),
+    (
+        Check::Points,
+        true,
+        "if offer.key != u64(0) {",
+        "if offer.index != 7 {  atomicMax(&keys[7], offer.key); } else {",
+    ),
+    (Check::Points, true, "plot_square(queue[id.x])", "plot_square(queue[id.x / 2u])"),
+    (Check::Points, true, "in_column = min(in_column,", "in_column = 0xF0000000u | min(in_column,"),
+    (Check::Select, false, "(inside_by > 0.0)", "(inside_by > 0.001)"),
+    (Check::Refit, false, "meshlet.centre = 0.5 * lows[0]", "meshlet.centre = 9.0 + 0.5 * lows[0]"),
+    (Check::ResolveIds, false, "u32(2 * remainder > i32(divisor))", "0u"),
+    (Check::ResolveSurface, false, "scale3(areas, reciprocal(whole))", "areas / whole"),
+    (Check::ResolveColor, false, "u32(remainder > i32(root))", "0u"),
+];
+
+#[test]
+fn every_check_passes_and_every_check_can_fail() {
+    let Some(_) = gpu_renderer() else { return };
+    let adapter = &gpu::adapters()[0];
+    assert_eq!(Device::open(adapter, &GpuOptions::default(), &Check::ALL).unwrap().1, None);
+    for (check, needs_atomics, right, wrong) in MUTATIONS {
+        if gpu::describe(adapter).atomics_64 || !needs_atomics {
+            let options = GpuOptions { mutation: Some((right, wrong)), ..GpuOptions::default() };
+            assert!(Device::open(adapter, &options, &[check]).unwrap().1.is_some(), "{check:?} lets `{wrong}` pass");
+        }
+    }
+    assert!(Check::ALL.iter().all(|check| MUTATIONS.iter().any(|mutation| mutation.0 == *check)));
+}
+
+#[test]
+fn a_failed_check_is_a_warning_if_a_gpu_was_asked_for_and_else_the_cpu_draws() {
+    let Some(_) = gpu_renderer() else { return };
+    let mut options = Options::new().backend(Backend::Gpu);
+    options.gpu.mutation = Some(("SIGN - point.w", "point.w"));
+    let mut renderer = Renderer::new(options).unwrap();
+    let scene = Scene::new().add(awkward_cloud()).clone();
+    assert!(renderer.upload(&scene).unwrap().device().is_some());
+    assert!(renderer.take_warnings()[0].ends_with(self_check::CONSEQUENCE));
+
+    // As if `Auto` had taken this adapter, which it does not if that is software.
+    renderer.backend = Backend::Auto;
+    assert!(renderer.upload(&scene).unwrap().device().is_none());
+    assert!(renderer.take_warnings()[0].ends_with("self-check (Points); the CPU draws instead"));
+}

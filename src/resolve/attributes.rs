@@ -1,0 +1,189 @@
+//! What the GPU's resolve stage reads of a scene: its instances, their meshes' arrays, and their materials.
+//!
+//! Clusters will not do here. A key names a triangle by its index, which no cluster can be found by.
+
+use std::borrow::Cow;
+
+use glam::Vec3;
+use rayon::prelude::*;
+
+use super::images::Image;
+use super::shade::Shading;
+use crate::base::shared::shared_struct;
+use crate::base::sync::Lazy;
+use crate::error::Result;
+use crate::gpu::Gpu;
+use crate::gpu::commands::Commands;
+use crate::gpu::layout::ABSENT;
+use crate::prepare::appearance::{Mipmap, Paint, srgb};
+use crate::prepare::{PreparedMesh, PreparedScene};
+use crate::scene::usable_uv;
+
+/// How much of a scene some images need. Each level has all that the ones before it have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Detail {
+    /// Which face and object each triangle is of.
+    Ids,
+    Surface,
+    Color,
+    SmoothColor,
+}
+
+impl Detail {
+    pub fn of(images: &[Image], shading: &Shading) -> Self {
+        let of_image = |image: &Image| match image {
+            Image::Color if shading.style.has_smooth_normals() => Self::SmoothColor,
+            Image::Color => Self::Color,
+            _ if image.needs_surface() => Self::Surface,
+            _ => Self::Ids,
+        };
+        images.iter().map(of_image).max().unwrap_or(Self::Ids)
+    }
+}
+
+shared_struct! {
+    /// A mesh instance, and where the arrays of its mesh begin among the words.
+    pub(super) struct InstanceRecord {
+        /// The linear colour that replaces the mesh's own, unless it is negative.
+        color: [f32; 3],
+        first_tie: u32,
+        first_id: u32,
+        object: u32,
+        faces: u32,
+        triangles: u32,
+        positions: u32,
+        residuals: u32,
+        source_vertices: u32,
+        given_normals: u32,
+        uvs: u32,
+        is_v_flipped: u32,
+        colors: u32,
+        /// One for each corner of each triangle.
+        corner_normals: u32,
+        first_paint: u32,
+        paints: u32,
+        padding: [u32; 2],
+    }
+}
+
+shared_struct! {
+    /// A [`Paint`] with its texture.
+    pub(super) struct PaintRecord {
+        factor: [f32; 3],
+        first_triangle: u32,
+        size: [u32; 2],
+        wrap: [u32; 2],
+        /// The place of a list that has the place of each level's texels.
+        levels: u32,
+        last_level: u32,
+        is_masked: u32,
+        padding: u32,
+    }
+}
+
+/// A scene's attributes on a GPU. Each detail is uploaded for the first frame that needs it.
+#[derive(Default)]
+pub(crate) struct AttributeCache([Lazy<Option<wgpu::BindGroup>>; 4]);
+
+impl AttributeCache {
+    /// The instances, the paints and the words, unless they do not fit the device or its 32-bit ids.
+    pub(super) fn get(
+        &self,
+        gpu: &Gpu,
+        commands: &mut Commands,
+        scene: &PreparedScene,
+        detail: Detail,
+    ) -> Option<&wgpu::BindGroup> {
+        let caches = &self.0[detail as usize..];
+        let has_short_ids = scene.source.id_count() < u32::MAX.into();
+        let upload =
+            || has_short_ids.then(|| commands.upload(gpu, |commands| upload(gpu, commands, scene, detail)).ok())?;
+        caches.iter().find_map(|cache| cache.get()?.as_ref()).or_else(|| caches[0].get_or_make(upload).as_ref())
+    }
+}
+
+fn upload(gpu: &Gpu, commands: &mut Commands, scene: &PreparedScene, detail: Detail) -> Result<wgpu::BindGroup> {
+    let (mut words, mut paints) = (Words::default(), vec![PaintRecord::default()]);
+    let mut meshes: Vec<_> = scene.meshes.geometries.iter().map(|mesh| words.add_mesh(mesh, detail)).collect();
+    if detail >= Detail::Color {
+        let textures: Vec<_> = scene.paints().mipmaps.iter().map(|mipmap| words.add_texture(mipmap)).collect();
+        for (mesh, runs) in meshes.iter_mut().zip(&scene.paints().runs) {
+            (mesh.first_paint, mesh.paints) = (paints.len() as u32, runs.len() as u32);
+            paints.extend(runs.iter().map(|&Paint { first_triangle, factor, mipmap }| {
+                let plain = PaintRecord { levels: ABSENT, ..PaintRecord::default() };
+                PaintRecord { factor: factor.into(), first_triangle, ..mipmap.map_or(plain, |index| textures[index]) }
+            }));
+        }
+    }
+    let instances = scene.meshes.instances.iter().map(|instance| {
+        let object = &scene.source.objects[instance.object as usize];
+        InstanceRecord {
+            color: object.color.map_or(Vec3::NEG_ONE, srgb::decode).into(),
+            first_tie: !instance.first_ordinal,
+            first_id: object.first_id as u32,
+            object: instance.object,
+            ..meshes[instance.geometry as usize]
+        }
+    });
+    let words = commands.filled(gpu, "attributes", &words.pieces.iter().map(AsRef::as_ref).collect::<Vec<_>>())?;
+    let instances = commands.filled(gpu, "instances", &[bytemuck::cast_slice(&instances.collect::<Vec<_>>())])?;
+    let paints = commands.filled(gpu, "paints", &[bytemuck::cast_slice(&paints)])?;
+    Ok(gpu.page([instances.slice(..), paints.slice(..), words.slice(..)]))
+}
+
+/// Arrays that are to lie end to end. Places are counted in words, and are right if all fit a buffer.
+#[derive(Default)]
+struct Words<'a> {
+    pieces: Vec<Cow<'a, [u8]>>,
+    count: usize,
+}
+
+impl<'a> Words<'a> {
+    fn add_bytes(&mut self, bytes: Cow<'a, [u8]>) -> u32 {
+        let place = self.count as u32;
+        self.count += bytes.len() / 4;
+        self.pieces.push(bytes);
+        place
+    }
+
+    fn add<T: bytemuck::Pod>(&mut self, items: Option<&'a [T]>) -> u32 {
+        items.map_or(ABSENT, |items| self.add_bytes(bytemuck::cast_slice(items).into()))
+    }
+
+    fn add_converted<T: bytemuck::Pod>(&mut self, items: Option<Vec<T>>) -> u32 {
+        items.map_or(ABSENT, |items| self.add_bytes(bytemuck::cast_slice(&items).to_vec().into()))
+    }
+
+    fn add_mesh(&mut self, prepared: &'a PreparedMesh, detail: Detail) -> InstanceRecord {
+        let mesh = prepared.data();
+        let of_ids = InstanceRecord { faces: self.add(mesh.faces.as_deref()), ..InstanceRecord::default() };
+        if detail == Detail::Ids {
+            return of_ids;
+        }
+        let colors = mesh.colors.as_ref().filter(|_| detail >= Detail::Color);
+        InstanceRecord {
+            triangles: self.add(Some(&mesh.triangles)),
+            positions: self.add(Some(&mesh.vertices.positions)),
+            residuals: self.add(mesh.vertices.residuals.as_deref()),
+            source_vertices: self.add(mesh.source_vertices.as_deref()),
+            given_normals: self.add(mesh.normals.as_deref()),
+            uvs: self.add_converted(mesh.uvs.as_ref().map(|uvs| uvs.par_iter().copied().map(usable_uv).collect())),
+            is_v_flipped: mesh.is_v_flipped.into(),
+            colors: self.add_converted(colors.map(|colors| colors.par_iter().map(|&[r, g, b]| [r, g, b, 0]).collect())),
+            corner_normals: self.add((detail == Detail::SmoothColor).then(|| prepared.normals())),
+            ..of_ids
+        }
+    }
+
+    fn add_texture(&mut self, mipmap: &'a Mipmap) -> PaintRecord {
+        let levels = (0..=mipmap.last_level()).map(|level| self.add(Some(mipmap.level(level).texels))).collect();
+        PaintRecord {
+            size: [mipmap.level(0).width, mipmap.level(0).height],
+            wrap: mipmap.wrap().map(|wrap| wrap as u32),
+            levels: self.add_converted(Some(levels)),
+            last_level: mipmap.last_level() as u32,
+            is_masked: mipmap.is_masked.into(),
+            ..PaintRecord::default()
+        }
+    }
+}
