@@ -69,13 +69,11 @@ fn ray_length(pixel: vec2<i32>) -> f32 {
     return square_root(add(1.0, add(mul(x, x), mul(y, y))));
 }
 
-fn write_key_images(pixel: vec2<i32>, id: u32, object: u32, depth: f32) {
+fn write_key_images(id: u32, object: u32, depth: f32, distance: f32) {
     write_integer(IMAGE_IDS, 1u, 0u, id);
     write_integer(IMAGE_OBJECTS, 1u, 0u, object);
     write_word(IMAGE_DEPTH, 1u, 0u, bitcast<u32>(depth));
-    if is_wanted(IMAGE_DISTANCE) {
-        write_word(IMAGE_DISTANCE, 1u, 0u, bitcast<u32>(mul(depth, ray_length(pixel))));
-    }
+    write_word(IMAGE_DISTANCE, 1u, 0u, bitcast<u32>(distance));
     // A mesh has no value, which is NaN as an f64.
     write_word(IMAGE_VALUES, 2u, 0u, 0u);
     write_word(IMAGE_VALUES, 2u, 1u, 0x7FF80000u);
@@ -149,7 +147,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(global_invocation_id) 
     index = thread.y * u32(size_of(rect).x) + thread.x;
     let key = keys[pixel_index(pixel)];
     if key.x == 0u {
-        write_key_images(pixel, NOTHING, NOTHING, 0.0);
+        write_key_images(NOTHING, NOTHING, 0.0, 0.0);
 #if SURFACE
         write_no_surface();
 #endif
@@ -162,7 +160,12 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(global_invocation_id) 
     if instances[instance].faces != ABSENT {
         face = words[instances[instance].faces + triangle];
     }
-    write_key_images(pixel, instances[instance].first_id + face, instances[instance].object, depth_of(key.y));
+    let depth = depth_of(key.y);
+    var distance = 0.0;
+    if is_wanted(IMAGE_DISTANCE) {
+        distance = mul(depth, ray_length(pixel));
+    }
+    write_key_images(instances[instance].first_id + face, instances[instance].object, depth, distance);
 #if SURFACE
     write_surface(facet_of(instance, triangle), pixel);
 #endif

@@ -9,8 +9,10 @@ use crate::base::sync::lock;
 use crate::error::{Error, Result};
 use crate::prepare::PreparedScene;
 use crate::raster::setup::PixelRect;
-use crate::resolve::shade::{Average, Rgba, Shading, Style, finish_picture, sample_offsets};
-use crate::resolve::{Frame, Image, Images, PartialFrame, Target, Winners, fill_outside, resolve_triangles};
+use crate::resolve::shade::{Average, Rgba, Shading, Style, sample_offsets};
+use crate::resolve::{
+    Frame, Image, Images, PartialFrame, Target, Winners, fill_outside, finish_picture, resolve_triangles,
+};
 use crate::scene::View;
 use crate::scene::camera::Camera;
 

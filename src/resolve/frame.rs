@@ -3,8 +3,9 @@
 use bytemuck::Pod;
 
 use super::images::{Image, Target};
+use super::overlay::finish_picture;
 use super::partial::PartialFrame;
-use super::shade::{Shading, finish_picture};
+use super::shade::Shading;
 use super::winners::Winners;
 use crate::base::sync::Threads;
 use crate::error::Result;

@@ -11,6 +11,7 @@ mod frame;
 mod images;
 mod on_cpu;
 mod on_gpu;
+mod overlay;
 mod partial;
 mod placement;
 mod points;
@@ -26,6 +27,7 @@ pub(crate) use on_cpu::resolve_triangles;
 #[cfg(test)]
 pub(crate) use on_gpu::KERNELS;
 pub(crate) use on_gpu::{GpuResolve, ResolvedView, fill_outside};
+pub(crate) use overlay::finish_picture;
 pub(crate) use partial::PartialFrame;
 pub(crate) use points::PointHit;
 pub(crate) use winners::Winners;

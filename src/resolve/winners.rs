@@ -26,7 +26,7 @@ impl Winners<'_> {
         resolve_triangles(self.list, keys.as_ref().map(|keys| keys as &dyn KeyPlane), targets, shading);
     }
 
-    /// Lays the points over an image of the triangles. The picture's are laid by [`super::shade::finish_picture`].
+    /// Lays the points over an image of the triangles. The picture's are laid by [`super::overlay::finish_picture`].
     pub fn add_points(&self, target: &mut Target) {
         let (camera, nothing) = (&self.list.posed.camera, [0.0f32; 3]);
         let (rays, width) = (Rays::new(camera, &self.list.projection), camera.width as usize);

@@ -37,9 +37,9 @@ pub enum Style {
 pub struct Shading {
     pub(crate) style: Style,
     pub(crate) background: Rgba,
-    pub(super) colormap: Option<Colormap>,
-    pub(super) range: Option<[f64; 2]>,
-    pub(super) has_legend: bool,
+    pub(crate) colormap: Option<Colormap>,
+    pub(crate) range: Option<[f64; 2]>,
+    pub(crate) has_legend: bool,
 }
 
 impl Default for Shading {
@@ -80,7 +80,7 @@ impl Shading {
         Self { has_legend: true, ..self }
     }
 
-    pub(super) fn asks_for_values(&self) -> bool {
+    pub(crate) fn asks_for_values(&self) -> bool {
         self.colormap.is_some() || self.range.is_some() || self.has_legend
     }
 }

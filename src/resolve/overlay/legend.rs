@@ -2,9 +2,10 @@
 
 use glam::{Vec2, Vec3};
 
+use super::glyphs;
 use super::scale::Scale;
-use super::{Rgba, glyphs};
 use crate::prepare::appearance::srgb;
+use crate::resolve::shade::Rgba;
 
 /// Lengths in the units of the glyphs' strokes.
 const MARGIN: f32 = 8.0;

@@ -1,6 +1,6 @@
 //! From values to colours.
 
-use super::{Colormap, Rgba};
+use crate::resolve::shade::{Colormap, Rgba};
 
 /// The share of the values that a range may leave out at each end, so that a few strays do not flatten the rest.
 const STRAYS: f64 = 0.01;

@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 
 use super::scale::{Scale, robust_range};
-use super::{Rgba, Shading, Style};
 use crate::prepare::appearance::srgb;
 use crate::resolve::images::Image;
 use crate::resolve::points::PointHit;
+use crate::resolve::shade::{Rgba, Shading, Style};
 use crate::resolve::winners::Winners;
 use crate::scene::PointRule;
 

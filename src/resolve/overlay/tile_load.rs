@@ -4,13 +4,13 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use super::scale::Scale;
-use super::{Colormap, Rgba, Shading};
 use crate::prepare::PackedScene;
 use crate::prepare::appearance::srgb;
 use crate::prepare::cluster::TIERS;
 use crate::raster::DrawList;
 use crate::raster::binning::{Bands, Primitive, Work, next_wave};
 use crate::raster::setup::{Cutout, Splat, TILE, Triangle, Viewport};
+use crate::resolve::shade::{Colormap, Rgba, Shading};
 
 /// Bounds the memory of the primitives that are counted at once: each counts for every band that it may touch.
 const WAVE: usize = 1 << 21;
