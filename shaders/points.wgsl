@@ -101,9 +101,11 @@ fn main(
             continue;
         }
         var points = fetch_four(cluster.first_word, primitive_count(cluster), cluster.first_index, thread);
+#if ANCHORED
         if mvps[cluster.mvp].has_residuals != 0u {
             points.words = anchored(cluster, points.words, thread);
         }
+#endif
         let rows = mvps[cluster.mvp].rows;
         let ties = select(vec4(0u), mvps[cluster.mvp].first_tie - points.indices, points.exist);
         draw(

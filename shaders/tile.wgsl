@@ -2,7 +2,7 @@
 //
 // A list goes through in batches of at most 64 primitives. How they reach the threads depends on the workgroup memory
 // that the user allows: with none, every thread reads every primitive from storage and prepares it for itself. With
-// some, a thread prepares one primitive for all, in as many rounds as a batch needs to pass through SLOTS slots.
+// some, a thread prepares one primitive for all, in as many parts as a batch needs to pass through SLOTS slots.
 
 #import parts/bins
 #import parts/primitive
@@ -64,16 +64,16 @@ fn compete(pixel: ptr<function, Pixel>, staged: Staged, entry: u32) {
 
 fn draw_batch(pixel: ptr<function, Pixel>, thread: u32, first: u32, end: u32) {
 #if STAGED
-    for (var round = first; round < end; round += SLOTS) {
-        let count = min(end - round, SLOTS);
+    for (var part = first; part < end; part += SLOTS) {
+        let count = min(end - part, SLOTS);
         workgroupBarrier();
         if thread < count {
-            slots[thread] = stage(primitive_at(round + thread), (*pixel).tile_corner);
+            slots[thread] = stage(primitive_at(part + thread), (*pixel).tile_corner);
         }
         workgroupBarrier();
         for (var slot = 0u; slot < count; slot++) {
             if slots[slot].best_rank >= (*pixel).needed_rank {
-                compete(pixel, slots[slot], round + slot);
+                compete(pixel, slots[slot], part + slot);
             }
         }
     }
@@ -96,7 +96,11 @@ fn main(
 ) {
     enter_view(group);
     // What decides whether a barrier is reached must visibly be the same for all threads, which `view` is not.
+#if BATCHED
     let job = &jobs[group.z];
+#else
+    let job = &jobs[view];
+#endif
     let list = bins.tiles[u32((*job).first_tile) + group.y * groups.x + group.x];
     // The host draws again when a list has overflowed.
     if list.count == 0u || list.count > (*job).list_capacity {

@@ -45,12 +45,16 @@ fn stored_position(cluster: Chosen, vertex: u32) -> vec3<f32> {
 }
 
 fn anchored(cluster: Chosen, vertex: u32, stored: vec3<f32>) -> vec3<f32> {
+#if ANCHORED
     let position = sub3(stored, mvps[cluster.mvp].anchor);
     if mvps[cluster.mvp].has_residuals == 0u {
         return position;
     }
     let vertex_count = cluster.counts >> 16u;
     return add3(position, vector_by_axis(cluster.first_word - 3u * vertex_count + vertex, vertex_count));
+#else
+    return stored;
+#endif
 }
 
 fn anchored_position(cluster: Chosen, vertex: u32) -> vec3<f32> {

@@ -24,7 +24,8 @@
 //!
 //! | for | see |
 //! |---|---|
-//! | many small views | [`Renderer::render_views`] |
+//! | arrays of many views, and objects that move or deform | [`Renderer::render_into`] and [`View`] |
+//! | faces that are new in every frame | [`Renderer::update`] |
 //! | more points than fit in memory | [`Renderer::stream`] |
 //! | the points in a rectangle | [`Renderer::select`] |
 //! | the back end, the binner and groupshared memory | [`Options`] |

@@ -63,13 +63,14 @@ fn choose_item(item: Item) {
     let mvp = jobs[view].first_mvp + item.instance;
     let first_refitted = mvps[mvp].first_refitted;
     // An instance has draws both at rest and refitted, and each view takes one of the two.
-    let is_refitted = (item.cluster & REFITTED) != 0u;
-    let is_taken = (is_refitted && first_refitted < ON_HOST) || (!is_refitted && first_refitted == AT_REST);
-    if !is_taken {
-        return;
+    var place = item.cluster;
+    var is_taken = first_refitted == AT_REST;
+    if (item.cluster & REFITTED) != 0u {
+        is_taken = first_refitted < ON_HOST;
+        place = select(0u, first_refitted + (item.cluster - REFITTED), is_taken);
     }
-    let cluster = clusters[select(item.cluster, first_refitted + (item.cluster - REFITTED), is_refitted)];
-    if must_draw(cluster, mvps[mvp]) {
+    let cluster = clusters[place];
+    if must_draw(cluster, mvps[mvp]) && is_taken {
         let counts = cluster.count | (cluster.vertices << 16u);
         chosen[atomicAdd(&chosen_count, 1u)] = Chosen(cluster.first_word, counts, cluster.first_index, mvp);
     }

@@ -1,6 +1,7 @@
 // Cutting a triangle at the near plane, the far plane and the guard band. Twin of src/raster/setup/clip.rs.
 
 #import setup/vertex
+#import setup/wide
 
 // A position in clip space.
 struct Corner {

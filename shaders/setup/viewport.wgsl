@@ -4,17 +4,18 @@
 
 // A dispatch draws all views of a batch, one in each layer of workgroups.
 @group(0) @binding(JOBS) var<uniform> jobs: array<Job, MAX_VIEWS>;
-#if ONE_VIEW
-const view = 0u;
-
-fn enter_view(group: vec3<u32>) {}
-#else
+#if BATCHED
 var<private> view: u32;
 
 // Every stage begins with this.
 fn enter_view(group: vec3<u32>) {
     view = group.z;
 }
+#else
+// With a constant index, a job's fields need no registers.
+const view = 0u;
+
+fn enter_view(group: vec3<u32>) {}
 #endif
 
 fn is_perspective() -> bool {

@@ -84,7 +84,7 @@ impl Options {
     }
 
     /// The workgroup memory that the tile shader holds, rounded up to 16 bytes. A triangle takes 64 bytes and a batch
-    /// 4096, which is the default. With less a batch is staged in several rounds, and with 0 it is read from storage.
+    /// 4096, which is the default. With less a batch is staged in several parts, and with 0 it is read from storage.
     /// Any excess is allocated all the same.
     pub fn groupshared(mut self, bytes: u32) -> Self {
         self.gpu.groupshared = Some(bytes);
@@ -120,7 +120,9 @@ impl Options {
         }
         match self.backend {
             backend if self.gpu == GpuOptions::default() => Ok(backend),
-            Backend::Cpu => refuse("the binner, groupshared and other GPU settings have no effect on the cpu back end"),
+            Backend::Cpu => {
+                refuse("the adapter, the binner, groupshared and other GPU settings have no effect on the cpu back end")
+            }
             _ => Ok(Backend::Gpu),
         }
     }

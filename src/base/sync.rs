@@ -1,7 +1,9 @@
 //! Sharing between threads.
 
 use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
 
@@ -61,5 +63,38 @@ impl Threads {
             Some(pool) => pool.install(work),
             None => work(),
         }
+    }
+}
+
+/// Keeps the threads of the current pool looking for work until it is dropped, or until its time is up.
+///
+/// A frame from a GPU has several short parallel steps with waits between them. Threads fall asleep in each wait, and
+/// waking them takes longer than the next step does.
+pub(crate) struct Vigil(Arc<AtomicBool>);
+
+impl Vigil {
+    pub fn begin(longest: Duration) -> Self {
+        const PAUSES_BETWEEN_LOOKS: u32 = 16;
+        let (is_over, started) = (Arc::new(AtomicBool::new(false)), Instant::now());
+        let vigil = Self(is_over.clone());
+        if longest.is_zero() {
+            return vigil;
+        }
+        // One core is left to the caller.
+        let resting = rayon::current_thread_index().unwrap_or(0);
+        rayon::spawn_broadcast(move |thread| {
+            while thread.index() != resting && !is_over.load(Ordering::Relaxed) && started.elapsed() < longest {
+                if rayon::yield_now() != Some(rayon::Yield::Executed) {
+                    (0..PAUSES_BETWEEN_LOOKS).for_each(|_| std::hint::spin_loop());
+                }
+            }
+        });
+        vigil
+    }
+}
+
+impl Drop for Vigil {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
     }
 }

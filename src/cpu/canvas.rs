@@ -50,11 +50,8 @@ impl Canvas {
         (self.has_surface, self.has_points) = (false, false);
     }
 
-    pub fn draw(&mut self, list: &mut DrawList, packed: &PackedScene, profile: &mut Profile) {
+    pub fn draw(&mut self, list: &DrawList, packed: &PackedScene, profile: &mut Profile) {
         self.clear();
-        if !list.posed.deformed.is_empty() {
-            profile.time("refit", || list.refit());
-        }
         let viewport = &list.projection.viewport;
         for layer in list.posed.scene.layers() {
             match layer {

@@ -1,11 +1,13 @@
 //! Views that are drawn together, with the same dispatches and in one submit.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::device::Gpu;
 use super::forecast::{Forecast, slab_ends};
 use super::host_binned::draw_host_binned;
-use super::kernels::{MASKED_TILE, TRIANGLES};
+use super::kernels::{MASKED_TILE, TRIANGLES, Variant};
 use super::layout::{CLUSTER_LIST, Job, MAX_VIEWS, Store, Tally, keys_per_view};
 use super::loose_points::draw_host_points;
 use super::refit::{NewVertices, refitted_words};
@@ -25,12 +27,13 @@ use crate::scene::{NewPositions, View};
 
 /// One window of each of some views, whose frames have the same size.
 pub(crate) struct Batch<'a> {
-    pub lists: Vec<DrawList<'a>>,
+    pub lists: Vec<Arc<DrawList<'a>>>,
     pub window: PixelRect,
     /// Present if the views have new vertices, and those are refitted on the GPU.
     pub new_vertices: Option<NewVertices<'a>>,
     refitted_page: Option<Page>,
     layers: Vec<LayerState>,
+    variant: Variant,
     probe: Probe,
     profile: Profile,
 }
@@ -79,7 +82,7 @@ pub(crate) fn views_in_batch(
 
 impl<'a> Batch<'a> {
     pub fn new(gpu: &Gpu, residence: &Residence, views: Vec<PosedScene<'a>>, window: PixelRect, probe: Probe) -> Self {
-        let scene = views[0].scene.clone();
+        let (scene, variant) = (views[0].scene.clone(), Variant::of(&views));
         let views_per_task = 1 + 256 / (1 + scene.source.objects.len());
         let mut lists: Vec<_> = views.into_par_iter().with_min_len(views_per_task).map(DrawList::new).collect();
         let resident = if let Residence::Device(resident) = residence { Some(resident) } else { None };
@@ -89,12 +92,10 @@ impl<'a> Batch<'a> {
                 let on_gpu = new_vertices.as_ref().map(|new| new.place_of(&deformed).first_cluster);
                 list.mvps_mut(Layer::Triangles)[instance].first_refitted = on_gpu.unwrap_or(Mvp::ON_HOST);
             }
-            if new_vertices.is_none() {
-                list.refit();
-            }
         }
-        let profile = Profile::default();
-        let mut batch = Self { lists, window, new_vertices, refitted_page: None, layers: Vec::new(), probe, profile };
+        let (lists, profile) = (lists.into_iter().map(Arc::new).collect(), Profile::default());
+        let mut batch =
+            Self { lists, window, new_vertices, refitted_page: None, layers: Vec::new(), variant, probe, profile };
         batch.layers = scene.layers().map(|layer| batch.plan_layer(gpu, resident, layer)).collect();
         batch
     }
@@ -108,7 +109,7 @@ impl<'a> Batch<'a> {
         let primitives = if is_triangles { scene.meshes.primitives } else { scene.clouds.primitives };
         let is_big = primitives >= OCCLUSION_TRIANGLES.min(gpu.buffer_limit / 16) || self.probe == Probe::EveryStage;
         let has_slabs = is_triangles && is_big && gpu.draws_directly(layer, &self.lists[0].projection.viewport);
-        let job = |(view, list): (usize, &DrawList)| {
+        let job = |(view, list): (usize, &Arc<DrawList>)| {
             let job = Job::new(list.projection.viewport.through(self.window), view);
             Job {
                 slab_ends: if has_slabs { slab_ends(list) } else { job.slab_ends },
@@ -121,7 +122,7 @@ impl<'a> Batch<'a> {
         let jobs: Vec<Job> = self.lists.iter().enumerate().map(job).collect();
         let rounds = resident.map(|resident| {
             let refitted = self.new_vertices.as_ref().filter(|_| is_triangles).map_or(0, NewVertices::item_count);
-            let forecasts = self.lists.iter().filter(|_| is_triangles).map(Forecast::of_triangles);
+            let forecasts = self.lists.iter().filter(|_| is_triangles).map(|list| Forecast::of_triangles(list));
             let forecast = forecasts.fold(Forecast::default(), Forecast::or);
             Rounds::new(gpu, layer, jobs.clone(), resident.item_count(layer) + refitted, primitives, forecast)
         });
@@ -136,6 +137,7 @@ impl<'a> Batch<'a> {
     /// Records whatever has not been drawn yet. It leaves a job with each view's viewport in the workspace.
     pub fn record(&mut self, workspace: &mut Workspace, residence: &Residence) -> Result<()> {
         let (scene, views) = (self.lists[0].posed.scene.clone(), self.lists.len());
+        workspace.variant = self.variant;
         match self.probe {
             Probe::Time if workspace.timer.is_none() => workspace.timer = Timer::new(&workspace.gpu),
             Probe::Count => workspace.clear(Store::Tally, size_of::<Tally>()),

@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::adapter::{ATOMICS, DeviceInfo, describe};
-use super::kernels::Kernel;
-use super::pipeline::{Access, Pipeline, buffer_layout};
+use super::kernels::{Kernel, Variant};
+use super::pipeline::{Access, Pipeline, PipelineKey, buffer_layout};
 use super::tuning::{DEFAULT_GROUPSHARED, DIRECT_POINT_SIZE, MAX_GROUP_ITEMS, SPIN};
 use crate::base::options::{Binner, GpuOptions};
 use crate::base::sync::lock;
@@ -40,8 +40,9 @@ pub(crate) struct Gpu {
     page_layout: wgpu::BindGroupLayout,
     /// What the tile shader holds. The occupancy study changes it between frames.
     pub groupshared: AtomicU32,
-    pipelines: Mutex<HashMap<(&'static str, u32), Pipeline>>,
-    spin: Duration,
+    pipelines: Mutex<HashMap<PipelineKey, Pipeline>>,
+    /// How long threads wait for it without sleeping.
+    pub spin: Duration,
 }
 
 /// A buffer that is on its way to being readable.
@@ -97,22 +98,21 @@ impl Gpu {
         self.info.atomics_64 && is_allowed && (layer == Layer::Triangles || viewport.point_size <= DIRECT_POINT_SIZE)
     }
 
-    /// A kernel's name and the groupshared size that it is compiled for, which is 0 where that does not matter.
-    pub(super) fn variant(&self, kernel: &Kernel) -> (&'static str, u32) {
-        (kernel.name, if kernel.holds_groupshared() { self.groupshared.load(Ordering::Relaxed) } else { 0 })
+    pub(super) fn pipeline_key(&self, kernel: &Kernel, variant: Variant) -> PipelineKey {
+        (kernel.name, kernel.relevant(variant, self.groupshared.load(Ordering::Relaxed)))
     }
 
-    pub(super) fn pipeline(&self, kernel: &Kernel) -> Pipeline {
-        let variant @ (_, groupshared) = self.variant(kernel);
-        let compile = || Pipeline::compile(&self.device, &self.options, &self.page_layout, kernel, groupshared);
-        lock(&self.pipelines).entry(variant).or_insert_with(compile).clone()
+    pub(super) fn pipeline(&self, kernel: &Kernel, variant: Variant) -> Pipeline {
+        let key = self.pipeline_key(kernel, variant);
+        let compile = || Pipeline::compile(&self.device, &self.options, &self.page_layout, kernel, key.1);
+        lock(&self.pipelines).entry(key).or_insert_with(compile).clone()
     }
 
     /// Binds the three buffers that a kernel reads as group 1.
     pub fn page(&self, buffers: [wgpu::BufferSlice; 3]) -> wgpu::BindGroup {
         let entry = |i: usize| {
             let (buffer, offset, size) =
-                (buffers[i].buffer(), buffers[i].offset(), wgpu::BufferSize::new(buffers[i].size().into()));
+                (buffers[i].buffer(), buffers[i].offset(), wgpu::BufferSize::new(buffers[i].size()));
             let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size });
             wgpu::BindGroupEntry { binding: i as u32, resource }
         };

@@ -2,8 +2,30 @@
 
 use super::layout::Store::{self, *};
 use super::source::Source;
-use crate::prepare::Layer;
+use crate::prepare::{Layer, PosedScene};
 use crate::raster::binning::BATCH;
+
+/// What a kernel is compiled for. The plain case would be some percent slower if it were ready for the others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Variant {
+    /// Whether a dispatch has several views.
+    pub is_batched: bool,
+    /// Whether any instance has an anchor or residuals.
+    pub is_anchored: bool,
+}
+
+impl Variant {
+    pub const ALL: [Self; 4] = [
+        Self { is_batched: false, is_anchored: false },
+        Self { is_batched: true, is_anchored: false },
+        Self { is_batched: false, is_anchored: true },
+        Self { is_batched: true, is_anchored: true },
+    ];
+
+    pub fn of(views: &[PosedScene]) -> Self {
+        Self { is_batched: views.len() > 1, is_anchored: views.iter().any(|view| view.is_anchored) }
+    }
+}
 
 /// A compute shader, which is compiled when a frame first needs it.
 pub(crate) struct Kernel {
@@ -45,11 +67,15 @@ impl Kernel {
         Self { has_page: true, ..self }
     }
 
-    pub(super) fn holds_groupshared(&self) -> bool {
-        self.file == "tile"
+    /// A variant and a groupshared size, without what makes no difference to this kernel.
+    pub(super) fn relevant(&self, variant: Variant, groupshared: u32) -> (Variant, u32) {
+        let is_batched = variant.is_batched && !matches!(self.file, "select" | "refit" | "normals" | "splats");
+        let is_anchored = variant.is_anchored && matches!(self.file, "triangles" | "points");
+        (Variant { is_batched, is_anchored }, if self.file == "tile" { groupshared } else { 0 })
     }
 
-    pub fn source(&self, groupshared: u32) -> String {
+    /// `whole_fma` says that the device's compiler never splits `fma` into a product and a sum.
+    pub fn source(&self, variant: Variant, groupshared: u32, whole_fma: bool) -> String {
         // The size of `Staged` in `shaders/parts/primitive.wgsl`.
         let staged_bytes = if self.layer == Layer::Points { 16 } else { 64 };
         let slots = (groupshared / staged_bytes).min(BATCH);
@@ -61,8 +87,8 @@ impl Kernel {
         source.flag("READS_BINS", self.reads.contains(&Bins));
         source.flag("STAGED", slots > 0).constant("SLOTS", slots);
         source.flag("PADDED", padding > 0).constant("PADDING_VECTORS", padding);
-        source.flag("ONE_VIEW", std::env::var_os("ONE_VIEW").is_some());
-        source.flag("FMA_ADD", std::env::var_os("FMA_ADD").is_some());
+        source.flag("BATCHED", variant.is_batched).flag("ANCHORED", variant.is_anchored);
+        source.flag("WHOLE_FMA", whole_fma);
         (self.declare)(&mut source);
         source.finish(self.file)
     }

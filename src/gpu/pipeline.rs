@@ -1,6 +1,6 @@
 //! Compiling a kernel.
 
-use super::kernels::Kernel;
+use super::kernels::{Kernel, Variant};
 use super::layout::Store;
 use crate::base::options::GpuOptions;
 
@@ -19,6 +19,9 @@ pub(super) fn bindings(kernel: &Kernel) -> impl Iterator<Item = (u32, Store, Acc
     [(Store::Jobs as u32, Store::Jobs, Access::Uniform)].into_iter().chain(read).chain(written)
 }
 
+/// A kernel's name, its variant and its groupshared size.
+pub(super) type PipelineKey = (&'static str, (Variant, u32));
+
 #[derive(Clone)]
 pub(super) struct Pipeline {
     pub compiled: wgpu::ComputePipeline,
@@ -31,9 +34,11 @@ impl Pipeline {
         options: &GpuOptions,
         page_layout: &wgpu::BindGroupLayout,
         kernel: &Kernel,
-        groupshared: u32,
+        (variant, groupshared): (Variant, u32),
     ) -> Self {
-        let (label, text) = (Some(kernel.name), kernel.source(groupshared));
+        // Mesa's compilers split it. Others are not known to keep it whole.
+        let whole_fma = device.adapter_info().driver == "NVIDIA";
+        let (label, text) = (Some(kernel.name), kernel.source(variant, groupshared, whole_fma));
         #[cfg(test)]
         let text = options.mutation.map_or(text.clone(), |(right, wrong)| text.replace(right, wrong));
         let checks = match options.shader_checks {

@@ -57,7 +57,8 @@ impl<'a> NewVertices<'a> {
         }
         let table_bytes = new.sets.len() * BINDING_ALIGNMENT + new.places.len() * size_of::<VertexSet>();
         let most_bytes = table_bytes.max(4 * new.totals.vertex_words.max(new.totals.cluster_words));
-        (!new.sets.is_empty() && most_bytes as u64 <= gpu.buffer_limit).then_some(new)
+        let most_sets = new.sets.values().map(Vec::len).max()?;
+        (most_sets <= MOST_GROUPS && most_bytes as u64 <= gpu.buffer_limit).then_some(new)
     }
 
     fn add(&mut self, scene: &PreparedScene, instance: usize, deformed: &Arc<Deformed<'a>>) {

@@ -53,6 +53,7 @@ const FILES: &[(&str, &str)] = shader_files![
     "setup/vertex",
     "setup/viewport",
     "setup/weights",
+    "setup/wide",
     "setup/wrap",
     "shade/lighting",
     "shade/sampler",

@@ -9,9 +9,9 @@ use wgpu::{BufferUsages, WriteOnly};
 
 use super::commands::Commands;
 use super::device::{Gpu, Mapping};
-use super::kernels::{Kernel, LayerKernels};
+use super::kernels::{Kernel, LayerKernels, Variant};
 use super::layout::{Job, MAX_VIEWS, Store, keys_per_view, tile_offset};
-use super::pipeline::{Access, bindings};
+use super::pipeline::{Access, PipelineKey, bindings};
 use super::timer::Timer;
 use super::tuning::STAGING_BYTES;
 use crate::base::pool::Reusable;
@@ -48,10 +48,12 @@ pub(crate) struct Workspace {
     pub gpu: Arc<Gpu>,
     pub commands: Commands,
     pub(super) bands: HostBands,
+    /// That of the kernels in the recording that is under way.
+    pub(super) variant: Variant,
     /// Present while a frame is profiled.
     pub(super) timer: Option<Timer>,
     buffers: [wgpu::Buffer; Store::ALL.len()],
-    bound: HashMap<(&'static str, u32), (wgpu::ComputePipeline, wgpu::BindGroup)>,
+    bound: HashMap<PipelineKey, (wgpu::ComputePipeline, wgpu::BindGroup)>,
     /// How much of the readback buffer the recorded copies fill.
     fetched_bytes: u64,
     /// From the start of a recording until it has finished. If it never does, the buffers may be invalid or mapped.
@@ -70,6 +72,7 @@ impl Workspace {
             gpu: gpu.clone(),
             commands: Commands::new(gpu),
             bands: HostBands::default(),
+            variant: Variant::default(),
             timer: None,
             buffers: Store::ALL.map(|store| allocate(gpu, store, if store == Store::Jobs { JOBS_BYTES } else { 256 })),
             bound: HashMap::new(),
@@ -84,7 +87,7 @@ impl Workspace {
         self.is_busy = true;
         gpu.guarded(|| {
             self.reserve(Store::Readback, bytes as u64);
-            self.fetched_bytes = 0;
+            (self.fetched_bytes, self.variant) = (0, Variant::default());
             let recorded = record(self)?;
             // A mapping is how the end is waited for, so there is always something to map.
             if self.fetched_bytes == 0 {
@@ -120,13 +123,14 @@ impl Workspace {
             let (mapping, ()) = self.submit(part.len(), |workspace| {
                 let (readback, start) = (&workspace.buffers[Store::Readback as usize], number as u64 * STAGING_BYTES);
                 workspace.fetched_bytes = part.len() as u64;
-                Ok(workspace.commands.encoder(&workspace.gpu).copy_buffer_to_buffer(
+                workspace.commands.encoder(&workspace.gpu).copy_buffer_to_buffer(
                     buffer,
                     start,
                     readback,
                     0,
                     part.len() as u64,
-                ))
+                );
+                Ok(())
             })?;
             self.finish(mapping, |fetched| part.copy_from_slice(fetched))?;
         }
@@ -202,8 +206,8 @@ impl Workspace {
 
     pub fn run(&mut self, dispatches: &[Dispatch]) {
         for dispatch in dispatches {
-            if !self.bound.contains_key(&self.gpu.variant(dispatch.kernel)) {
-                self.bound.insert(self.gpu.variant(dispatch.kernel), self.bind(dispatch.kernel));
+            if !self.bound.contains_key(&self.gpu.pipeline_key(dispatch.kernel, self.variant)) {
+                self.bound.insert(self.gpu.pipeline_key(dispatch.kernel, self.variant), self.bind(dispatch.kernel));
             }
         }
         // Timestamps are taken at the ends of a compute pass, so each timed dispatch gets its own.
@@ -212,7 +216,7 @@ impl Workspace {
             let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
             let mut pass = self.commands.encoder(&self.gpu).begin_compute_pass(&descriptor);
             for dispatch in together {
-                let (pipeline, bind_group) = &self.bound[&self.gpu.variant(dispatch.kernel)];
+                let (pipeline, bind_group) = &self.bound[&self.gpu.pipeline_key(dispatch.kernel, self.variant)];
                 pass.set_pipeline(pipeline);
                 pass.set_bind_group(0, bind_group, &[]);
                 if let Some(page) = dispatch.page {
@@ -230,7 +234,7 @@ impl Workspace {
             let resource = wgpu::BufferBinding { buffer: self.buffer(store), offset: 0, size };
             wgpu::BindGroupEntry { binding, resource: wgpu::BindingResource::Buffer(resource) }
         };
-        let pipeline = self.gpu.pipeline(kernel);
+        let pipeline = self.gpu.pipeline(kernel, self.variant);
         let entries: Vec<_> = bindings(kernel).map(entry).collect();
         let descriptor = wgpu::BindGroupDescriptor { label: None, layout: &pipeline.layout, entries: &entries };
         (pipeline.compiled, self.gpu.device.create_bind_group(&descriptor))

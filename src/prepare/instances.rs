@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3, Vec3};
 
 use crate::error::{Error, Result};
-use crate::scene::{CloudData, Geometry, Scene, Vertices};
+use crate::scene::{Bounds, CloudData, Geometry, Scene, Vertices};
 
 /// The most triangles, and the most points, that a scene can hold, instances included: a tie must not be 0.
 const MAX_PRIMITIVES: u64 = u32::MAX as u64;
@@ -42,6 +42,25 @@ pub(crate) struct Storage {
     pub origin: DVec3,
     pub anchor: Vec3,
     pub has_residuals: bool,
+    /// The box around it, if it is to be anchored at the eye.
+    pub follows_eye_within: Option<Bounds>,
+}
+
+impl Storage {
+    /// Positions that are drawn as they are stored.
+    pub fn plain(origin: DVec3) -> Self {
+        Self { origin, anchor: Vec3::ZERO, has_residuals: false, follows_eye_within: None }
+    }
+
+    /// The place in the geometry's box that is nearest to `eye`, if that is to be the anchor. Each position is then as
+    /// precise as f32 is at its distance from there, however far the rest of the geometry reaches.
+    fn anchor_near(&self, eye: impl FnOnce() -> DVec3) -> Option<Vec3> {
+        let bounds = self.follows_eye_within.filter(|bounds| !bounds.is_empty())?;
+        let nearest = Some(eye()).filter(|eye| eye.is_finite())?.clamp(bounds.min, bounds.max) - self.origin;
+        // Exact positions stay exact if the anchor is as round as the farthest of them.
+        let step = (bounds.reach_from(self.origin).log2().floor() - 22.0).exp2();
+        Some(if self.has_residuals { nearest } else { (nearest / step).round() * step }.as_vec3())
+    }
 }
 
 impl Instance {
@@ -56,12 +75,9 @@ impl Instance {
     }
 
     /// This instance in another place, for a camera at `eye`.
-    ///
-    /// Geometry with residuals is anchored at the eye. Each position is then as precise as f32 is at its distance
-    /// from the camera, however far the rest of the geometry reaches.
-    pub fn placed(self, transform: DAffine3, Storage { origin, anchor, has_residuals }: Storage, eye: DVec3) -> Self {
-        let at_eye = has_residuals.then(|| (transform.inverse().transform_point3(eye) - origin).as_vec3());
-        let anchor = at_eye.filter(|anchor| anchor.is_finite()).unwrap_or(anchor);
+    pub fn placed(self, transform: DAffine3, storage: Storage, eye: DVec3) -> Self {
+        let Storage { origin, anchor, has_residuals, .. } = storage;
+        let anchor = storage.anchor_near(|| transform.inverse().transform_point3(eye)).unwrap_or(anchor);
         let model = transform * DAffine3::from_translation(origin + anchor.as_dvec3());
         Self { transform, model, anchor, has_residuals, ..self }
     }
@@ -93,7 +109,7 @@ impl<G> InstanceTable<G> {
             let Some(geometry) = *place else { continue };
             instances_of[geometry].push(instances.len() as u32);
             let instance = Instance::numbered(number as u32, geometry as u32, primitives as u32);
-            // There is no eye yet. Each view anchors geometry with residuals anew.
+            // There is no eye yet. Each view anchors geometry that follows it anew.
             instances.push(instance.placed(object.transform, storage_of(&object.geometry), DVec3::NAN));
             primitives += count as u64;
         }
@@ -136,12 +152,22 @@ pub(super) fn storage_of(geometry: &Geometry) -> Storage {
 
 impl From<&Vertices<'_>> for Storage {
     fn from(vertices: &Vertices) -> Self {
-        Self { origin: vertices.origin, anchor: vertices.anchor, has_residuals: vertices.residuals.is_some() }
+        Self {
+            origin: vertices.origin,
+            anchor: vertices.anchor,
+            has_residuals: vertices.residuals.is_some(),
+            follows_eye_within: vertices.follow_the_eye().then_some(vertices.bounds),
+        }
     }
 }
 
 impl From<&CloudData> for Storage {
     fn from(cloud: &CloudData) -> Self {
-        Self { origin: cloud.origin, anchor: Vec3::ZERO, has_residuals: cloud.residuals.is_some() }
+        let has_residuals = cloud.residuals.is_some();
+        Self {
+            has_residuals,
+            follows_eye_within: has_residuals.then(|| cloud.extent().bounds),
+            ..Self::plain(cloud.origin)
+        }
     }
 }

@@ -7,6 +7,7 @@ use glam::DAffine3;
 use rayon::prelude::*;
 
 use super::appearance::PackedNormal;
+use super::cluster::Chunk;
 use super::instances::{Instance, Layer, Storage, storage_of};
 use super::scene::{PreparedMesh, PreparedScene};
 use crate::base::sync::Lazy;
@@ -18,6 +19,7 @@ pub(crate) struct Deformed<'a> {
     pub geometry: usize,
     pub vertices: Vertices<'a>,
     normals: Lazy<Vec<PackedNormal>>,
+    meshlets: Lazy<Vec<Chunk>>,
 }
 
 #[derive(Clone)]
@@ -28,6 +30,8 @@ pub(crate) struct PosedScene<'a> {
     instances: [Arc<[Instance]>; 2],
     /// The mesh instances that have new vertices, in their order.
     pub deformed: Vec<(usize, Arc<Deformed<'a>>)>,
+    /// Whether any instance may have an anchor or residuals.
+    pub is_anchored: bool,
     /// A box around the meshes.
     pub mesh_bounds: Bounds,
     /// About where everything is.
@@ -77,13 +81,12 @@ impl<'a> PosedScene<'a> {
             scene: scene.clone(),
             camera: *camera,
             instances: [scene.meshes.instances.clone(), scene.clouds.instances.clone()],
+            is_anchored: scene.is_anchored || deformed.iter().any(|(_, new)| new.vertices.is_anchored()),
             deformed,
             mesh_bounds,
             rough_bounds: mesh_bounds.union(cloud_bounds),
         };
-        let follows_the_eye = scene.meshes.geometries.iter().any(|mesh| mesh.data().vertices.residuals.is_some())
-            || scene.clouds.geometries.iter().any(|prepared| prepared.cloud.0.residuals.is_some());
-        if follows_the_eye || !poses.is_empty() || !posed.deformed.is_empty() {
+        if scene.follows_the_eye || !poses.is_empty() || !posed.deformed.is_empty() {
             posed.place_instances(poses);
         }
         posed
@@ -144,6 +147,11 @@ impl<'a> PosedScene<'a> {
 }
 
 impl<'a> Deformed<'a> {
+    /// The mesh's solid triangles, refitted on the host.
+    pub fn meshlets(&self, scene: &PreparedScene) -> &[Chunk] {
+        self.meshlets.get_or_make(|| scene.topology(self.geometry).refit(&self.vertices))
+    }
+
     fn new(scene: &PreparedScene, geometry: usize, new: NewPositions<'a>) -> Self {
         /// Where a reader has copied vertices, each copy goes where its source does.
         fn spread<T: Copy + Send + Sync>(positions: &[T], sources: &[u32]) -> Vec<T> {
@@ -159,6 +167,6 @@ impl<'a> Deformed<'a> {
             (NewPositions::F64(positions), None) => Vertices::from_f64(positions, triangles),
             (NewPositions::F64(positions), Some(sources)) => Vertices::from_f64(&spread(positions, sources), triangles),
         };
-        Self { geometry, vertices, normals: Lazy::default() }
+        Self { geometry, vertices, normals: Lazy::default(), meshlets: Lazy::default() }
     }
 }

@@ -60,6 +60,9 @@ pub(crate) struct PreparedScene {
     pub cutouts: Cutouts,
     /// The boxes around the meshes and around the clouds' samples, while nothing has moved.
     pub(super) resting_bounds: [Bounds; 2],
+    pub(super) is_anchored: bool,
+    /// Whether any geometry is anchored at the eye, so that its instances differ from view to view.
+    pub(super) follows_the_eye: bool,
     paints: Lazy<Paints>,
     /// Those of the scene that this one replaces.
     earlier_mipmaps: Vec<Arc<Mipmap>>,
@@ -91,12 +94,16 @@ impl PreparedScene {
             clouds.geometries[instance.geometry as usize].rough_bounds.transformed(&instance.transform)
         });
         let mipmaps = |earlier: &Self| earlier.paints.get().map_or(&earlier.earlier_mipmaps, |p| &p.mipmaps).clone();
+        let has_cloud_residuals = clouds.instances.iter().any(|instance| instance.has_residuals);
         Ok(Self {
             source: scene.clone(),
             resting_bounds: [
                 mesh_boxes.fold(Bounds::EMPTY, Bounds::union),
                 cloud_boxes.fold(Bounds::EMPTY, Bounds::union),
             ],
+            is_anchored: meshes.geometries.iter().any(|mesh| mesh.data().vertices.is_anchored()) || has_cloud_residuals,
+            follows_the_eye: meshes.geometries.iter().any(|mesh| mesh.data().vertices.follow_the_eye())
+                || has_cloud_residuals,
             value_type: make_comparable(&mut clouds.geometries),
             cutouts: Cutouts::new(meshes.geometries.iter().map(|mesh| mesh.data())),
             meshes,

@@ -12,9 +12,8 @@ pub(crate) struct DrawList<'a> {
     pub projection: Projection,
     /// By layer, one for each instance.
     mvps: [Vec<Mvp>; 2],
-    /// For each instance that is deformed, its cutouts, and its meshlets once they have been refitted on the host.
+    /// For each instance that is deformed, its cutouts.
     deformed_cutouts: Vec<Vec<Chunk>>,
-    deformed_meshlets: Vec<Vec<Chunk>>,
 }
 
 impl<'a> DrawList<'a> {
@@ -24,13 +23,7 @@ impl<'a> DrawList<'a> {
         let deformed_cutouts = posed.deformed.iter().map(|(instance, deformed)| {
             posed.scene.cutouts.of_mesh[deformed.geometry].pack(posed.mesh(*instance).data(), &deformed.vertices)
         });
-        Self { deformed_cutouts: deformed_cutouts.collect(), deformed_meshlets: Vec::new(), posed, projection, mvps }
-    }
-
-    /// Refits the meshlets of the deformed instances, for a back end that draws them from the host.
-    pub fn refit(&mut self) {
-        let (scene, deformed) = (&self.posed.scene, self.posed.deformed.par_iter());
-        self.deformed_meshlets = deformed.map(|(_, new)| scene.topology(new.geometry).refit(&new.vertices)).collect();
+        Self { deformed_cutouts: deformed_cutouts.collect(), posed, projection, mvps }
     }
 
     pub fn mvps(&self, layer: Layer) -> &[Mvp] {
@@ -46,10 +39,11 @@ impl<'a> DrawList<'a> {
         self.projection.footprint(self.posed.mesh_bounds)
     }
 
-    /// The meshlets in view: those that have been [refitted](Self::refit), and those at rest if they are `on_host`.
+    /// The meshlets in view: those of deformed instances, refitted here, and those at rest if they are `on_host`.
     pub fn triangle_work<'w>(&'w self, viewport: &Viewport, on_host: Option<&'w PackedScene>) -> Vec<Work<'w>> {
         let at_rest = |geometry: usize| on_host.map_or(&[][..], |packed| &packed.meshes[geometry]);
-        self.mesh_work::<Triangle>(viewport, at_rest, &self.deformed_meshlets)
+        let refitted: Vec<_> = self.posed.deformed.iter().map(|(_, new)| new.meshlets(&self.posed.scene)).collect();
+        self.mesh_work::<Triangle>(viewport, at_rest, |place| refitted[place])
     }
 
     pub fn cutout_work(&self, viewport: &Viewport) -> Vec<Work<'_>> {
@@ -57,7 +51,11 @@ impl<'a> DrawList<'a> {
         if cutouts.is_empty() {
             return Vec::new();
         }
-        self.mesh_work::<Cutout>(viewport, |geometry| &cutouts.of_mesh[geometry].chunks, &self.deformed_cutouts)
+        self.mesh_work::<Cutout>(
+            viewport,
+            |geometry| &cutouts.of_mesh[geometry].chunks,
+            |place| &self.deformed_cutouts[place],
+        )
     }
 
     /// The clusters in view among those of one tier of points.
@@ -71,12 +69,12 @@ impl<'a> DrawList<'a> {
         &'w self,
         viewport: &Viewport,
         at_rest: impl Fn(usize) -> &'w [Chunk] + Sync,
-        deformed: &'w [Vec<Chunk>],
+        deformed: impl Fn(usize) -> &'w [Chunk] + Sync,
     ) -> Vec<Work<'w>> {
         let (instances, deformed_instances) = (self.posed.instances(Layer::Triangles), &self.posed.deformed);
         visible_work::<P>(viewport, self.mvps(Layer::Triangles), |instance| {
             match deformed_instances.binary_search_by_key(&instance, |&(instance, _)| instance) {
-                Ok(place) => deformed.get(place).map_or(&[], Vec::as_slice),
+                Ok(place) => deformed(place),
                 Err(_) => at_rest(instances[instance].geometry as usize),
             }
         })

@@ -6,7 +6,11 @@ use super::self_check::{self, Check, Verdicts};
 use crate::base::options::GpuOptions;
 use crate::base::pool::{Pool, Pooled};
 use crate::error::{Error, Result};
+use crate::gpu::kernels::Variant;
 use crate::gpu::{self, DeviceInfo, Gpu, Workspace};
+
+/// Every device has this one when it opens, so that the next can be tried if it fails.
+const FIRST_CHECK: (Check, Variant) = (Check::Triangles, Variant::ALL[0]);
 
 pub(super) struct Device {
     pub gpu: Arc<Gpu>,
@@ -16,10 +20,13 @@ pub(super) struct Device {
 
 impl Device {
     /// Opens an adapter, and runs the `checks` until one fails.
-    pub fn open(adapter: &wgpu::Adapter, options: &GpuOptions, checks: &[Check]) -> Attempt<Arc<Self>> {
+    pub fn open(adapter: &wgpu::Adapter, options: &GpuOptions, checks: &[(Check, Variant)]) -> Attempt<Arc<Self>> {
         let gpu = Arc::new(Gpu::open(adapter, options)?);
         let device = Arc::new(Self { gpu, verdicts: Verdicts::default(), workspaces: Pool::default() });
-        let fault = checks.iter().find_map(|&check| self_check::fault(&device, check).transpose()).transpose()?;
+        let fault = checks
+            .iter()
+            .find_map(|&(check, variant)| self_check::fault(&device, check, variant).transpose())
+            .transpose()?;
         Ok((device, fault))
     }
 
@@ -28,7 +35,7 @@ impl Device {
     pub fn open_best(options: &GpuOptions, warn: &(dyn Fn(String) + Sync)) -> Result<Arc<Self>> {
         let adapters = chosen(gpu::adapters(), options.adapter.as_deref())?;
         let (sound, failures) =
-            first_sound(adapters.iter().map(|adapter| Self::open(adapter, options, &[Check::Triangles])))?;
+            first_sound(adapters.iter().map(|adapter| Self::open(adapter, options, &[FIRST_CHECK])))?;
         if let Some(device) = sound {
             failures
                 .iter()
@@ -47,8 +54,8 @@ impl Device {
     /// The first hardware adapter that works, if there is one.
     pub fn open_hardware(options: &GpuOptions, warn: &(dyn Fn(String) + Sync)) -> Option<Arc<Self>> {
         let adapters = gpu::adapters().into_iter().filter(|adapter| !gpu::describe(adapter).software);
-        let (sound, failures) =
-            first_sound(adapters.map(|adapter| Self::open(&adapter, options, &[Check::Triangles]))).ok()?;
+        let (sound, failures) = first_sound(adapters.map(|adapter| Self::open(&adapter, options, &[FIRST_CHECK])))
+            .unwrap_or_else(|error| (None, vec![Err(error)]));
         let instead = sound.as_ref().map_or("the CPU", |device| &device.gpu.info.name);
         failures.iter().for_each(|failure| warn(format!("{}; {instead} draws instead", cause(failure))));
         sound
@@ -57,6 +64,11 @@ impl Device {
     pub fn workspace(&self) -> Pooled<Workspace> {
         self.workspaces.take_or(|| Workspace::new(&self.gpu))
     }
+}
+
+/// Each check for the plainest and for the most general variant of its kernels.
+pub(super) fn every_check() -> Vec<(Check, Variant)> {
+    Check::ALL.into_iter().flat_map(|check| [(check, Variant::ALL[0]), (check, Variant::ALL[3])]).collect()
 }
 
 /// What came of trying an adapter: an error, or a device and what is wrong with its arithmetic.
@@ -118,7 +130,7 @@ pub struct DeviceReport {
 pub fn devices() -> Vec<DeviceReport> {
     let mut is_one_taken = false;
     let report = |adapter: &wgpu::Adapter| {
-        let opened = Device::open(adapter, &GpuOptions::default(), &Check::ALL);
+        let opened = Device::open(adapter, &GpuOptions::default(), &every_check());
         let (info, fault) =
             (gpu::describe(adapter), opened.map_or_else(|error| Some(error.to_string()), |opened| opened.1));
         let auto = !info.software && fault.is_none() && !std::mem::replace(&mut is_one_taken, true);

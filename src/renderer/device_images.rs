@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use wgpu::BufferUsages;
 
 use super::into_images::has_overlay;
-use super::receiver::{Arrival, Keys, Receiver, Request};
+use super::receiver::{Arrival, DeviceBuffers, Keys, Receiver, Request};
 use super::uploaded::Uploaded;
 use super::{Device, Renderer};
 use crate::error::{Error, Result};
@@ -32,8 +32,8 @@ enum Memory {
 impl Renderer {
     /// As [`render_into`](Self::render_into), but the images stay on the device. They are finished when this returns.
     ///
-    /// Those of meshes never cross the bus. Points are resolved on the host, so with any in the scene, the images are
-    /// made there and sent back.
+    /// What only the host can resolve is made there and sent back: scenes with points, the tile-load picture, and
+    /// frames or meshes that are too big for one of the GPU's buffers.
     ///
     /// # Errors
     /// If a view does not suit the scene, an image is bigger than a buffer can be, or the GPU fails.
@@ -46,17 +46,28 @@ impl Renderer {
     ) -> Result<DeviceImages> {
         views.iter().try_for_each(|view| view.check(&uploaded.scene().source.objects))?;
         let images: Vec<Image> = Image::ALL.into_iter().filter(|image| images.contains(image)).collect();
-        let pixels: usize = views.iter().map(|view| view.camera.pixel_count()).sum();
+        let (mut first_pixels, mut pixels) = (Vec::new(), 0);
+        for view in views {
+            first_pixels.push(pixels);
+            pixels += view.camera.pixel_count();
+        }
+        let bytes = images.iter().map(|image| (pixels * image.pixel_bytes()) as u64).max().unwrap_or(0);
+        let limit = uploaded.gpu().map_or(u64::MAX, |on_gpu| on_gpu.device.gpu.device.limits().max_buffer_size);
+        if bytes > limit {
+            return Err(Error::Limit(format!(
+                "an image of all views takes {bytes} bytes, and this GPU's limit is {limit}"
+            )));
+        }
         let allocate =
             |gpu: &Gpu| images.iter().map(|&image| image_buffer(gpu, image, pixels)).collect::<Result<Vec<_>>>();
-        let on_gpu = self.try_gpu(uploaded, [], |on_gpu| Ok((on_gpu.device.clone(), allocate(&on_gpu.device.gpu)?)))?;
+        let on_gpu = self.try_gpu(uploaded, |on_gpu| Ok((on_gpu.device.clone(), allocate(&on_gpu.device.gpu)?)))?;
 
         if let Some((device, buffers)) = on_gpu.clone().filter(|_| !has_overlay(uploaded.scene(), &images, shading)) {
             let request = Request {
                 images: images.clone(),
                 shading: shading.clone(),
                 wants_keys: false,
-                device_buffers: Some(&buffers),
+                device_buffers: Some(DeviceBuffers { buffers: &buffers, first_pixels: &first_pixels }),
             };
             let watcher = Watcher { request, is_complete: true.into() };
             self.drive(uploaded, views, &watcher)?;
@@ -69,19 +80,13 @@ impl Renderer {
             images.iter().map(|image| vec![0; (pixels * image.pixel_bytes()).div_ceil(8)]).collect();
         let targets = images.iter().zip(&mut words).map(|(&image, words)| Target::new(image, words).split_off(pixels));
         self.render_into(uploaded, views, Images { targets: targets.collect(), ..Images::new().shading(shading) })?;
-        let sent = on_gpu.map(|(device, buffers)| self.try_gpu(uploaded, [], |_| send(device, buffers, &words)));
+        let sent = on_gpu.map(|(device, buffers)| self.try_gpu(uploaded, |_| send(device, buffers, &words)));
         Ok(DeviceImages { images, pixels, memory: sent.transpose()?.flatten().unwrap_or(Memory::Host(words)) })
     }
 }
 
 fn image_buffer(gpu: &Gpu, image: Image, pixels: usize) -> Result<wgpu::Buffer> {
-    let (bytes, limit) =
-        ((pixels * image.pixel_bytes()).next_multiple_of(8) as u64, gpu.device.limits().max_buffer_size);
-    if bytes > limit {
-        return Err(Error::Limit(format!(
-            "an image of all views takes {bytes} bytes, and this GPU's limit is {limit}"
-        )));
-    }
+    let bytes = (pixels * image.pixel_bytes()).next_multiple_of(8) as u64;
     gpu.guarded(|| Ok(gpu.buffer("image", bytes, BufferUsages::COPY_SRC | BufferUsages::COPY_DST)))
 }
 

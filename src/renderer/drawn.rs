@@ -1,11 +1,10 @@
 //! Frames that keep their keys, from which any image can be had later.
 
 use std::marker::PhantomData;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use super::Renderer;
-use super::driver::checks_for;
-use super::into_images::{Filler, Part};
+use super::into_images::Painter;
 use super::receiver::{Arrival, Keys, Receiver, Request};
 use super::submission::{Submission, draw_in_windows, single_window};
 use super::uploaded::{OnGpu, Uploaded};
@@ -17,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::prepare::PosedScene;
 use crate::raster::{DrawList, VisibilityBuffer};
 use crate::resolve::shade::Shading;
-use crate::resolve::{Frame, Images, PartialFrame};
+use crate::resolve::{Frame, PartialFrame};
 use crate::scene::View;
 use crate::scene::camera::Camera;
 
@@ -27,16 +26,16 @@ pub struct Drawn<'a> {
     renderer: Renderer,
     uploaded: Uploaded,
     camera: Camera,
-    place: Place,
+    place: Whereabouts,
     lifetime: PhantomData<&'a ()>,
 }
 
 #[expect(clippy::large_enum_variant, reason = "a frame must not allocate")]
-enum Place {
-    Canvas(DrawList<'static>, Pooled<Canvas>),
+enum Whereabouts {
+    Canvas(Arc<DrawList<'static>>, Pooled<Canvas>),
     Workspace(Submission<'static>),
     /// A frame of several windows had to be read as it was drawn.
-    Assembled(DrawList<'static>, VisibilityBuffer),
+    Assembled(Arc<DrawList<'static>>, VisibilityBuffer),
 }
 
 impl Renderer {
@@ -90,22 +89,29 @@ impl Renderer {
         Ok(profile)
     }
 
-    fn draw_probing(&self, uploaded: &Uploaded, camera: &Camera, probe: Probe, profile: &mut Profile) -> Result<Place> {
+    fn draw_probing(
+        &self,
+        uploaded: &Uploaded,
+        camera: &Camera,
+        probe: Probe,
+        profile: &mut Profile,
+    ) -> Result<Whereabouts> {
         self.install(|| {
             let posed = PosedScene::at_rest(uploaded.scene(), camera);
-            let on_gpu = self.try_gpu(uploaded, [], |on_gpu| {
+            let on_gpu = self.try_gpu(uploaded, |on_gpu| {
+                self.check_views(on_gpu, std::slice::from_ref(&posed), &Request::default())?;
                 let Some(window) = single_window(on_gpu, camera.size()) else {
                     let keys = draw_in_windows(on_gpu, &posed, probe, profile)?;
-                    return Ok(Place::Assembled(DrawList::new(posed.clone()), keys));
+                    return Ok(Whereabouts::Assembled(DrawList::new(posed.clone()).into(), keys));
                 };
                 let mut submission = Submission::new(on_gpu, 0, vec![posed.clone()], window, probe);
                 submission.draw(on_gpu, false, profile)?;
-                Ok(Place::Workspace(submission))
+                Ok(Whereabouts::Workspace(submission))
             })?;
             Ok(on_gpu.unwrap_or_else(|| {
-                let mut list = DrawList::new(posed);
-                let canvas = self.draw_on_cpu(uploaded, &mut list, profile);
-                Place::Canvas(list, canvas)
+                let list = Arc::new(DrawList::new(posed));
+                let canvas = self.draw_on_cpu(uploaded, &list, profile);
+                Whereabouts::Canvas(list, canvas)
             }))
         })
     }
@@ -113,7 +119,11 @@ impl Renderer {
     /// The frame that `draw` hands to its receiver.
     fn one_frame(&self, draw: impl FnOnce(&Framer<Error>) -> Result<()>) -> Result<Frame> {
         let received = Mutex::new(None);
-        draw(&Framer::new(self, &|_, frame| Ok(*lock(&received) = Some(frame))))?;
+        let keep = |_, frame| {
+            *lock(&received) = Some(frame);
+            Ok(())
+        };
+        draw(&Framer::new(self, &keep))?;
         Ok(lock(&received).take().expect("every view is received"))
     }
 }
@@ -135,26 +145,29 @@ impl Drawn<'_> {
     /// # Errors
     /// If the GPU fails.
     pub fn color(self, shading: &Shading) -> Result<Vec<[u8; 4]>> {
-        let mut picture = vec![[0; 4]; self.camera.pixel_count()];
-        let images = Images::new().color(&mut picture).shading(shading);
-        let filler = Filler::new(self.uploaded.scene(), &[View::new(self.camera)], images, Part::Whole);
-        self.deliver(&filler)?;
-        Ok(picture)
+        let painter = Painter::new(self.uploaded.scene(), shading);
+        self.deliver(&painter)?;
+        Ok(painter.into_picture())
     }
 
     fn deliver(self, receiver: &impl Receiver<'static, Error = Error>) -> Result<()> {
         let Self { renderer, uploaded, camera, place, .. } = self;
         let receive =
-            |list: &DrawList<'static>, keys: Keys| receiver.receive(0, Arrival { list, keys, resolved: None });
+            |list: &Arc<DrawList<'static>>, keys: Keys| receiver.receive(0, Arrival { list, keys, resolved: None });
         renderer.install(|| match place {
-            Place::Canvas(list, canvas) => receive(&list, Keys::InTiles(&canvas)),
-            Place::Assembled(list, keys) => receive(&list, Keys::Copied(keys)),
-            Place::Workspace(mut submission) => {
+            Whereabouts::Canvas(list, canvas) => receive(&list, Keys::InTiles(&canvas)),
+            Whereabouts::Assembled(list, keys) => receive(&list, Keys::Copied(keys)),
+            Whereabouts::Workspace(mut submission) => {
                 let from_gpu = |on_gpu: &OnGpu| {
+                    renderer.check_views(
+                        on_gpu,
+                        &[PosedScene::at_rest(uploaded.scene(), &camera)],
+                        receiver.request(),
+                    )?;
                     let pending = submission.submit(on_gpu, receiver.request())?;
                     submission.deliver(on_gpu, pending, receiver)
                 };
-                let delivered = renderer.try_gpu(&uploaded, checks_for(&[], receiver.request()), from_gpu)?;
+                let delivered = renderer.try_gpu(&uploaded, from_gpu)?;
                 delivered.unwrap_or_else(|| renderer.drive(&uploaded, &[View::new(camera)], receiver))
             }
         })
@@ -188,7 +201,7 @@ impl<E: From<Error> + Send> Receiver<'static> for Framer<'_, E> {
     }
 
     fn receive(&self, view: usize, Arrival { list, keys, .. }: Arrival<'_, 'static>) -> Result<(), E> {
-        let (list, threads) = (DrawList::new(list.posed.clone()), self.renderer.threads.clone());
+        let (list, threads) = (list.clone(), self.renderer.threads.clone());
         (self.each)(view, Frame { list, keys: keys.into_buffer(), streamed: PartialFrame::default(), threads })
     }
 }

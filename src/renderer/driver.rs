@@ -1,5 +1,7 @@
 //! Taking the views of a call to a back end, batch after batch.
 
+use std::sync::Arc;
+
 use super::Renderer;
 use super::receiver::{Arrival, Keys, Receiver, Request, fan_out};
 use super::self_check::Check;
@@ -7,12 +9,13 @@ use super::submission::{Pending, Submission, draw_in_windows, single_window};
 use super::uploaded::{OnGpu, Uploaded};
 use crate::base::pool::Pooled;
 use crate::base::profile::Profile;
+use crate::base::sync::Vigil;
 use crate::cpu::Canvas;
 use crate::error::Result;
+use crate::gpu::kernels::Variant;
 use crate::gpu::views_in_batch;
 use crate::prepare::PosedScene;
 use crate::raster::{DrawList, VisibilityBuffer};
-use crate::resolve::Detail;
 use crate::scene::View;
 
 /// The CPU draws views side by side until there are this many, or they have this many pixels.
@@ -23,7 +26,7 @@ const CPU_BATCH_PIXELS: usize = 4 << 20;
 enum Started<'a> {
     Batch(Box<Submission<'a>>, Pending),
     /// A frame of several windows is drawn as it is started. This is its number, its list and its keys.
-    Assembled(usize, Box<DrawList<'a>>, VisibilityBuffer),
+    Assembled(usize, Arc<DrawList<'a>>, VisibilityBuffer),
 }
 
 impl Renderer {
@@ -36,9 +39,9 @@ impl Renderer {
     ) -> Result<(), R::Error> {
         views.iter().try_for_each(|view| view.check(&uploaded.scene().source.objects))?;
         self.install(|| {
-            let (mut delivered, checks) = (0, checks_for(views, receiver.request()));
+            let mut delivered = 0;
             let on_gpu = |on_gpu: &OnGpu| self.drive_gpu(uploaded, on_gpu, views, receiver, &mut delivered);
-            match self.try_gpu(uploaded, checks, on_gpu)? {
+            match self.try_gpu(uploaded, on_gpu)? {
                 Some(result) => result,
                 None => self.drive_cpu(uploaded, views, delivered, receiver),
             }
@@ -55,6 +58,7 @@ impl Renderer {
         receiver: &R,
         delivered: &mut usize,
     ) -> Result<Result<(), R::Error>> {
+        let _vigil = Vigil::begin(on_gpu.device.gpu.spin);
         let start = |first: usize| self.start(uploaded, on_gpu, views, first, receiver.request());
         let deliver = |started: Started<'a>| match started {
             Started::Batch(mut submission, pending) => submission.deliver(on_gpu, pending, receiver),
@@ -89,15 +93,21 @@ impl Renderer {
         let (scene, rest) = (uploaded.scene(), &views[first..]);
         let Some(window) = single_window(on_gpu, rest[0].camera.size()) else {
             let posed = PosedScene::in_views(scene, &rest[..1]).swap_remove(0);
+            self.check_views(on_gpu, std::slice::from_ref(&posed), &Request::default())?;
             let keys = draw_in_windows(on_gpu, &posed, self.probe, &mut Profile::default())?;
             return Ok(Started::Assembled(first, DrawList::new(posed).into(), keys));
         };
         let image_bytes = request.images.iter().map(|image| image.pixel_bytes()).sum();
         let count = views_in_batch(&on_gpu.device.gpu, scene, &on_gpu.residence, rest, image_bytes);
         let posed = PosedScene::in_views(scene, &rest[..count]);
+        self.check_views(on_gpu, &posed, request)?;
         let mut submission = Box::new(Submission::new(on_gpu, first, posed, window, self.probe));
         let pending = submission.submit(on_gpu, request)?;
         Ok(Started::Batch(submission, pending))
+    }
+
+    pub(super) fn check_views(&self, on_gpu: &OnGpu, views: &[PosedScene], request: &Request) -> Result<()> {
+        self.check(&on_gpu.device, Check::of_views(views, request), Variant::of(views))
     }
 
     fn drive_cpu<'a, R: Receiver<'a>>(
@@ -112,19 +122,14 @@ impl Renderer {
         views[first..].chunks(length).zip((first..).step_by(length)).try_for_each(|(batch, first)| {
             let posed = PosedScene::in_views(uploaded.scene(), batch);
             fan_out(first..first + batch.len(), |view| {
-                let mut list = DrawList::new(posed[view - first].clone());
-                let canvas = self.draw_on_cpu(uploaded, &mut list, &mut Profile::default());
+                let list = Arc::new(DrawList::new(posed[view - first].clone()));
+                let canvas = self.draw_on_cpu(uploaded, &list, &mut Profile::default());
                 receiver.receive(view, Arrival { list: &list, keys: Keys::InTiles(&canvas), resolved: None })
             })
         })
     }
 
-    pub(super) fn draw_on_cpu(
-        &self,
-        uploaded: &Uploaded,
-        list: &mut DrawList,
-        profile: &mut Profile,
-    ) -> Pooled<Canvas> {
+    pub(super) fn draw_on_cpu(&self, uploaded: &Uploaded, list: &DrawList, profile: &mut Profile) -> Pooled<Canvas> {
         let mut canvas = self.shared.canvases.take_or(Canvas::default);
         canvas.draw(list, uploaded.move_to_cpu(), profile);
         canvas
@@ -139,12 +144,4 @@ impl Started<'_> {
             Self::Assembled(view, ..) => view + 1,
         }
     }
-}
-
-/// The self-checks of the kernels that a call takes, beyond those that drawing its scene always does.
-pub(super) fn checks_for(views: &[View], request: &Request) -> impl Iterator<Item = Check> + use<> {
-    let refit = views.iter().any(|view| !view.vertices.is_empty()).then_some(Check::Refit);
-    let resolve =
-        (!request.images.is_empty()).then(|| Check::of_resolving(Detail::of(&request.images, &request.shading)));
-    refit.into_iter().chain(resolve)
 }

@@ -4,14 +4,16 @@ use std::sync::Mutex;
 
 use super::Renderer;
 use super::receiver::{Arrival, Keys, Receiver, Request};
+use super::submission::single_window;
 use super::uploaded::Uploaded;
 use crate::base::sync::lock;
 use crate::error::{Error, Result};
-use crate::prepare::PreparedScene;
+use crate::prepare::{PosedScene, PreparedScene};
 use crate::raster::setup::PixelRect;
 use crate::resolve::shade::{Average, Rgba, Shading, Style, sample_offsets};
 use crate::resolve::{
-    Frame, Image, Images, PartialFrame, Target, Winners, fill_outside, finish_picture, resolve_triangles,
+    Detail, Frame, Image, Images, PartialFrame, Target, Winners, blank_image, fill_outside, finish_picture,
+    resolve_triangles,
 };
 use crate::scene::View;
 use crate::scene::camera::Camera;
@@ -53,6 +55,9 @@ impl Renderer {
                 let mut picture = pictures.split_off(view.camera.pixel_count());
                 self.average_surface(uploaded, view, &images.shading, images.samples, picture.pixels())?;
             }
+            if images.targets.len() == 1 && !has_overlay(uploaded.scene(), &[Image::Color], &images.shading) {
+                return Ok(());
+            }
             part = Part::AllButSurfaceColor;
         }
         self.drive(uploaded, views, &Filler::new(uploaded.scene(), views, images, part))
@@ -69,12 +74,16 @@ impl Renderer {
     pub fn picture(&self, uploaded: &Uploaded, frame: &Frame, shading: &Shading, samples: u32) -> Result<Vec<[u8; 4]>> {
         Images::new().samples(samples).check(0)?;
         // To draw the keys again takes a GPU less time than to receive them.
-        let is_drawn_again = !uploaded.scene().meshes.is_empty() && (samples > 1 || uploaded.gpu().is_some());
+        let gpu_shades = uploaded.gpu().is_some_and(|on_gpu| {
+            single_window(on_gpu, frame.size()).is_some()
+                && !on_gpu.attributes.is_too_big(Detail::of(&[Image::Color], shading))
+        });
+        let is_drawn_again = !uploaded.scene().meshes.is_empty() && (samples > 1 || gpu_shades);
         if !is_drawn_again {
             return Ok(frame.color(shading));
         }
         let view = View::new(frame.list.posed.camera);
-        let mut picture = vec![[0; 4]; view.camera.pixel_count()];
+        let mut picture = self.install(|| blank_image(view.camera.pixel_count()));
         match samples {
             1 => self.draw_surface(uploaded, view, shading, &mut picture)?,
             _ => self.average_surface(uploaded, &view, shading, samples, &mut picture)?,
@@ -112,14 +121,14 @@ impl Renderer {
 
 /// How much of the images a [`Filler`] makes. Anti-aliasing makes the colour of the surface apart from the rest.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Part {
+enum Part {
     Whole,
     SurfaceColor,
     AllButSurfaceColor,
 }
 
 /// Fills the caller's memory with the views that it receives.
-pub(super) struct Filler<'m> {
+struct Filler<'m> {
     request: Request<'m>,
     part: Part,
     /// Whether anything is laid over the triangles, which only the host does.
@@ -195,6 +204,50 @@ impl<'a> Receiver<'a> for Filler<'_> {
                 }
             }
         }
+        Ok(())
+    }
+}
+
+/// Makes the picture of one view in new memory.
+pub(super) struct Painter {
+    request: Request<'static>,
+    picture: Mutex<Vec<Rgba>>,
+}
+
+impl Painter {
+    pub fn new(scene: &PreparedScene, shading: &Shading) -> Self {
+        let wants_keys = has_overlay(scene, &[Image::Color], shading);
+        let request =
+            Request { images: vec![Image::Color], shading: shading.clone(), wants_keys, device_buffers: None };
+        Self { request, picture: Mutex::default() }
+    }
+
+    pub fn into_picture(self) -> Vec<Rgba> {
+        std::mem::take(&mut lock(&self.picture))
+    }
+}
+
+impl<'a> Receiver<'a> for Painter {
+    type Error = Error;
+
+    fn request(&self) -> &Request<'_> {
+        &self.request
+    }
+
+    fn receive(&self, _: usize, arrival: Arrival<'_, 'a>) -> Result<()> {
+        let PosedScene { scene, camera, .. } = &arrival.list.posed;
+        // New memory must be written before it can be filled, unless there is nothing to do but copy.
+        let whole = arrival.resolved.filter(|resolved| resolved.rect().area() == camera.pixel_count());
+        if let Some(whole) = whole.filter(|_| !self.request.wants_keys) {
+            *lock(&self.picture) = whole.picture();
+            return Ok(());
+        }
+        let mut picture = blank_image(camera.pixel_count());
+        let images = Images::new().color(&mut picture).shading(&self.request.shading);
+        let filler = Filler::new(scene, &[View::new(*camera)], images, Part::Whole);
+        arrival.resolved.iter().for_each(|resolved| filler.expect(0, resolved.rect()));
+        filler.receive(0, arrival)?;
+        *lock(&self.picture) = picture;
         Ok(())
     }
 }

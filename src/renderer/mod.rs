@@ -37,6 +37,7 @@ use crate::base::profile::Probe;
 use crate::base::sync::{Lazy, Threads, lock};
 use crate::cpu;
 use crate::error::{Error, Result};
+use crate::gpu::kernels::Variant;
 use crate::gpu::{Residence, Resident, Workspace};
 use crate::prepare::{PackedScene, PreparedScene};
 use crate::scene::Scene;
@@ -119,13 +120,13 @@ impl Renderer {
             let device = self.device_if(|is_open| outlook.repays_gpu(&scene, is_open));
             let binner = self.options.gpu.binner.unwrap_or_default();
             let stays_on_host = binner == Binner::Cpu || binner == Binner::Auto && outlook.repays_streaming(&scene);
-            self.place(scene, device, Placing { sorted, stays_on_host, earlier: None })
+            self.place(scene, device, Packing { sorted, stays_on_host, earlier: None })
         })
     }
 
     /// Prepares a scene that has much in common with an `earlier` upload, for the back end that draws that one.
     ///
-    /// Meshes and clouds that both scenes have cost nothing. The others take the cheapest way and are not sorted,
+    /// Meshes and clouds that both scenes have keep their clusters. The others take the cheapest way and are not sorted,
     /// which suits faces that are new in every frame. The earlier upload stays as it is.
     ///
     /// # Errors
@@ -135,13 +136,13 @@ impl Renderer {
             let scene = PreparedScene::new(scene, false, Some(earlier.scene()))?;
             let device = earlier.gpu().map(|on_gpu| on_gpu.device.clone());
             let stays_on_host = earlier.gpu().is_some_and(|on_gpu| on_gpu.resident().is_none());
-            self.place(scene, device, Placing { sorted: false, stays_on_host, earlier: Some(earlier) })
+            self.place(scene, device, Packing { sorted: false, stays_on_host, earlier: Some(earlier) })
         })
     }
 
     /// Packs a scene's geometry, and puts it where it is drawn from.
-    fn place(&self, scene: PreparedScene, device: Option<Arc<Device>>, placing: Placing) -> Result<Uploaded> {
-        let (scene, Placing { sorted, stays_on_host, earlier }) = (Arc::new(scene), placing);
+    fn place(&self, scene: PreparedScene, device: Option<Arc<Device>>, packing: Packing) -> Result<Uploaded> {
+        let (scene, Packing { sorted, stays_on_host, earlier }) = (Arc::new(scene), packing);
         let pack = || PackedScene::new(&scene, sorted, earlier.and_then(|old| Some((&**old.scene(), old.on_host()?))));
         let Some(device) = device else { return Ok(Uploaded::on_cpu(scene.clone(), pack())) };
 
@@ -154,13 +155,13 @@ impl Renderer {
             workspace.finish(mapping, |_| Residence::Device(resident))
         };
         let may_stream = self.backend == Backend::Gpu && self.options.gpu.binner.unwrap_or_default() == Binner::Auto;
-        let residence = self.check(&device, Check::of_scene(&scene)).and_then(|()| match stays_on_host {
+        let residence = match stays_on_host {
             true => Ok(Residence::Host(pack())),
             false => upload().or_else(|error| {
                 self.warn_if(may_stream, error, "the scene stays on the host, and is streamed for each frame")?;
                 Ok(Residence::Host(pack()))
             }),
-        });
+        };
         match residence {
             Ok(residence) => Ok(Uploaded::on_gpu(scene, device, residence)),
             Err(error) => self.tolerate(error).map(|()| Uploaded::on_cpu(scene.clone(), pack())),
@@ -169,9 +170,9 @@ impl Renderer {
 
     /// Runs those self-checks that the device has not had yet. One that fails is a failure of the GPU, unless the user
     /// asked for a GPU, whatever it gives.
-    fn check(&self, device: &Arc<Device>, checks: impl IntoIterator<Item = Check>) -> Result<()> {
+    fn check(&self, device: &Arc<Device>, checks: impl IntoIterator<Item = Check>, variant: Variant) -> Result<()> {
         for check in checks.into_iter().filter(|_| self.probe != Probe::EveryStage) {
-            if let Some(fault) = self_check::fault(device, check)? {
+            if let Some(fault) = self_check::fault(device, check, variant)? {
                 match self.backend {
                     Backend::Gpu => self.warn(format!("{fault}: {}", self_check::CONSEQUENCE)),
                     _ => return Err(Error::Device(fault)),
@@ -195,16 +196,11 @@ impl Renderer {
         Ok(())
     }
 
-    /// What `work` does with `uploaded` on its GPU, after these checks. There is nothing if the CPU has the scene, or
+    /// What `work` does with `uploaded` on its GPU. There is nothing if the CPU has the scene, or
     /// has it from now on because the GPU failed.
-    fn try_gpu<T>(
-        &self,
-        uploaded: &Uploaded,
-        checks: impl IntoIterator<Item = Check>,
-        work: impl FnOnce(&OnGpu) -> Result<T>,
-    ) -> Result<Option<T>> {
+    fn try_gpu<T>(&self, uploaded: &Uploaded, work: impl FnOnce(&OnGpu) -> Result<T>) -> Result<Option<T>> {
         let Some(on_gpu) = uploaded.gpu() else { return Ok(None) };
-        self.check(&on_gpu.device, checks).and_then(|()| work(on_gpu)).map(Some).or_else(|error| {
+        work(on_gpu).map(Some).or_else(|error| {
             self.tolerate(error)?;
             uploaded.move_to_cpu();
             Ok(None)
@@ -243,7 +239,7 @@ impl Renderer {
 }
 
 /// How a scene's geometry gets to its back end.
-struct Placing<'a> {
+struct Packing<'a> {
     sorted: bool,
     stays_on_host: bool,
     earlier: Option<&'a Uploaded>,

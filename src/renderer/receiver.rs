@@ -1,6 +1,7 @@
 //! What a call asks of its views, and how each reaches it.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -18,13 +19,21 @@ pub(super) struct Request<'r> {
     pub images: Vec<Image>,
     pub shading: Shading,
     pub wants_keys: bool,
-    /// A buffer for each image, if those are to stay on the device.
-    pub device_buffers: Option<&'r [wgpu::Buffer]>,
+    /// Present if the images are to stay on the device.
+    pub device_buffers: Option<DeviceBuffers<'r>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct DeviceBuffers<'r> {
+    /// One for each image.
+    pub buffers: &'r [wgpu::Buffer],
+    /// Where each view begins in them.
+    pub first_pixels: &'r [usize],
 }
 
 /// A view that has been drawn.
 pub(super) struct Arrival<'r, 'a> {
-    pub list: &'r DrawList<'a>,
+    pub list: &'r Arc<DrawList<'a>>,
     pub keys: Keys<'r>,
     /// The images that a GPU has resolved for the host.
     pub resolved: Option<ResolvedView<'r>>,

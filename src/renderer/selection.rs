@@ -9,6 +9,7 @@ use super::self_check::Check;
 use super::uploaded::{OnGpu, Uploaded};
 use crate::base::pool::Pooled;
 use crate::error::Result;
+use crate::gpu::kernels::Variant;
 use crate::gpu::{self, Workspace};
 use crate::scene::Rect;
 
@@ -51,9 +52,10 @@ impl Renderer {
                 let (Some(resident), mut workspace) = (on_gpu.resident(), on_gpu.device.workspace()) else {
                     return Ok(None);
                 };
+                self.check(&on_gpu.device, [Check::Select], Variant::default())?;
                 Ok(gpu::select(&mut workspace, uploaded.scene(), resident, rect)?.map(|judged| (workspace, judged)))
             };
-            let on_device = self.try_gpu(uploaded, [Check::Select], select)?.flatten();
+            let on_device = self.try_gpu(uploaded, select)?.flatten();
             let mask = on_device.is_none().then(|| rect.mask(&uploaded.scene().source));
             let (renderer, uploaded) = (self.clone(), uploaded.clone());
             Ok(Selection { renderer, uploaded, rect: *rect, mask, on_device, lifetime: PhantomData })
@@ -74,7 +76,7 @@ impl Selection<'_> {
                 judged.iter().for_each(|id| mask[(id / 64) as usize] |= 1 << (id % 64));
                 Ok(mask)
             };
-            *mask = renderer.install(|| renderer.try_gpu(uploaded, [], read))?;
+            *mask = renderer.install(|| renderer.try_gpu(uploaded, read))?;
         }
         Ok(mask.get_or_insert_with(|| renderer.install(|| rect.mask(&uploaded.scene().source))))
     }

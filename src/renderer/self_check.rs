@@ -14,11 +14,12 @@ use crate::base::profile::Probe;
 use crate::base::random::{hash, unit};
 use crate::base::sync::{Lazy, Threads, lock};
 use crate::error::{Error, Result};
-use crate::prepare::PreparedScene;
+use crate::gpu::kernels::Variant;
+use crate::prepare::PosedScene;
 use crate::resolve::shade::Shading;
 use crate::resolve::{Detail, Image, Images, Target};
 use crate::scene::camera::Camera;
-use crate::scene::{Cloud, Mesh, Point, PointRule, Rect, Scene, Texture, ValueType, View};
+use crate::scene::{Cloud, Mesh, PointRule, Rect, Scene, Texture, View};
 
 pub(super) const CONSEQUENCE: &str = "its results may differ from those of other devices";
 
@@ -38,8 +39,8 @@ pub(super) enum Check {
     ResolveColor,
 }
 
-/// Whether a device has passed each check that it has had.
-pub(super) type Verdicts = [Lazy<bool>; Check::ALL.len()];
+/// Whether a device has passed each check that it has had, in each variant of the kernels.
+pub(super) type Verdicts = [[Lazy<bool>; Variant::ALL.len()]; Check::ALL.len()];
 
 impl Check {
     pub const ALL: [Self; 8] = [
@@ -53,58 +54,71 @@ impl Check {
         Self::ResolveColor,
     ];
 
-    /// Those that drawing a scene takes, beyond [`Check::Triangles`], which every device has when it opens.
-    pub fn of_scene(scene: &PreparedScene) -> impl Iterator<Item = Self> + use<> {
-        let masks = (!scene.cutouts.is_empty()).then_some(Self::Masks);
-        masks.into_iter().chain((!scene.clouds.is_empty()).then_some(Self::Points))
-    }
-
-    pub fn of_resolving(detail: Detail) -> Self {
-        match detail {
+    /// Those of the kernels that draw these views and resolve what is requested.
+    pub fn of_views(views: &[PosedScene], request: &Request) -> impl Iterator<Item = Self> + use<> {
+        let scene = &views[0].scene;
+        let resolving = match Detail::of(&request.images, &request.shading) {
             Detail::Ids => Self::ResolveIds,
             Detail::Surface => Self::ResolveSurface,
             Detail::Color | Detail::SmoothColor => Self::ResolveColor,
-        }
+        };
+        let needs = [
+            (Self::Triangles, !scene.meshes.is_empty()),
+            (Self::Masks, !scene.cutouts.is_empty()),
+            (Self::Points, !scene.clouds.is_empty()),
+            (Self::Refit, views.iter().any(|view| !view.deformed.is_empty())),
+            (resolving, !scene.meshes.is_empty() && !request.images.is_empty()),
+        ];
+        needs.into_iter().filter_map(|(check, is_needed)| is_needed.then_some(check))
     }
 
-    /// What a renderer makes of the check's job.
-    pub fn run(self, renderer: &Renderer) -> Result<Vec<u64>> {
-        let [perspective, orthographic] = cameras([48, 32])?;
-        let at_rest = [View::new(perspective), View::new(orthographic)];
-        let mesh_scene = |mesh: Mesh| Scene::new().add(mesh).clone();
+    /// What a renderer makes of the check's job, in a way that takes this variant of the kernels.
+    pub fn run(self, renderer: &Renderer, variant: Variant) -> Result<Vec<u64>> {
+        // The frame of points is small enough for them to fill its tiles.
+        let cameras = cameras(if self == Self::Points { [20, 12] } else { [48, 32] })?;
+        let batches = cameras.chunks(if variant.is_batched { cameras.len() } else { 1 });
+        let results = batches.map(|cameras| self.run_batch(renderer, cameras, variant.is_anchored));
+        Ok(results.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    fn run_batch(self, renderer: &Renderer, cameras: &[Camera], has_residuals: bool) -> Result<Vec<u64>> {
+        let views: Vec<View> = cameras.iter().copied().map(View::new).collect();
+        let mesh = || awkward_mesh(has_residuals);
         let all_but = |left_out: &[Image]| Image::ALL.into_iter().filter(|image| !left_out.contains(image)).collect();
         match self {
-            Self::Triangles => keys(renderer, &mesh_scene(awkward_mesh()?), u64::MAX, &at_rest),
-            Self::Masks => keys(renderer, &mesh_scene(with_holes(awkward_mesh()?)?), 2, &at_rest),
-            Self::Points => points(renderer),
+            Self::Triangles => keys(renderer, Scene::new().add(mesh()?), u64::MAX, &views),
+            Self::Masks => keys(renderer, Scene::new().add(with_holes(mesh()?)?), 2, &views),
+            Self::Points => points(renderer, awkward_cloud(has_residuals)?, &views),
             Self::Select => {
-                let uploaded = renderer.upload(Scene::new().add(awkward_cloud()))?;
-                Ok(renderer.select(&uploaded, &Rect::screen(&perspective, [3.3, 2.1, 40.7, 20.2]))?.mask()?.to_vec())
+                let uploaded = renderer.upload(Scene::new().add(awkward_cloud(has_residuals)?))?;
+                Ok(renderer.select(&uploaded, &Rect::screen(&cameras[0], [3.3, 2.1, 40.7, 20.2]))?.mask()?.to_vec())
             }
             Self::Refit => {
-                let moved: Vec<_> = (0..3 * TRIANGLES).map(corner).map(|[x, y, z]| [y, 1.1 * z, x]).collect();
-                keys(renderer, &mesh_scene(awkward_mesh()?), 2, &at_rest.map(|view| view.vertices(0, &moved)))
+                let moved: Vec<_> = corners(has_residuals).into_iter().map(|[x, y, z]| [y, z, x]).collect();
+                let views: Vec<View> = views.into_iter().map(|view| view.vertices_f64(0, &moved)).collect();
+                keys(renderer, Scene::new().add(mesh()?), 2, &views)
             }
             Self::ResolveIds => {
-                images(renderer, vec![Image::Ids, Image::Objects, Image::Depth, Image::Distance], &at_rest)
+                images(renderer, mesh()?, vec![Image::Ids, Image::Objects, Image::Depth, Image::Distance], &views)
             }
-            Self::ResolveSurface => images(renderer, all_but(&[Image::Color]), &at_rest),
-            Self::ResolveColor => images(renderer, all_but(&[]), &at_rest),
+            Self::ResolveSurface => images(renderer, mesh()?, all_but(&[Image::Color]), &views),
+            Self::ResolveColor => images(renderer, mesh()?, all_but(&[]), &views),
         }
     }
 }
 
 /// What is wrong with a device, if it fails a check. Each is run once.
-pub(super) fn fault(device: &Arc<Device>, check: Check) -> Result<Option<String>> {
+pub(super) fn fault(device: &Arc<Device>, check: Check, variant: Variant) -> Result<Option<String>> {
     let renderer = |backend, device| {
         let (options, shared) = (Options::new(), Shared::default());
         shared.device.get_or_make(|| device);
         Renderer { options, backend, threads: Threads::default(), probe: Probe::EveryStage, shared: shared.into() }
     };
-    let passes = device.verdicts[check as usize].get_or_try(|| {
+    let place = usize::from(variant.is_batched) + 2 * usize::from(variant.is_anchored);
+    let passes = device.verdicts[check as usize][place].get_or_try(|| {
         let mut on_gpu = renderer(Backend::Gpu, Some(device.clone()));
         on_gpu.options.gpu = device.gpu.options.clone();
-        Ok(check.run(&on_gpu)? == check.run(&renderer(Backend::Cpu, None))?)
+        Ok(check.run(&on_gpu, variant)? == check.run(&renderer(Backend::Cpu, None), variant)?)
     })?;
     Ok((!passes).then(|| format!("{} fails the arithmetic self-check ({check:?})", device.gpu.info.name)))
 }
@@ -135,25 +149,25 @@ impl<'a> Receiver<'a> for KeyCollector {
     }
 }
 
-/// Points by each rule: in tiers, in the bins, and from the host. The frame is small enough for them to fill its tiles.
-fn points(renderer: &Renderer) -> Result<Vec<u64>> {
-    let (views, mut scene, mut all) = (cameras([20, 12])?.map(View::new), Scene::new(), Vec::new());
+/// Points by each rule: in tiers, in the bins, and from the host.
+fn points(renderer: &Renderer, cloud: Cloud, views: &[View]) -> Result<Vec<u64>> {
+    let (mut scene, mut all) = (Scene::new(), Vec::new());
     let corners = [[-1.0, -1.0, 0.1], [0.3, -0.2, 0.0], [-0.1, 0.4, -0.3]];
-    scene.add(Mesh::new(corners, [[0, 1, 2]])?).add(awkward_cloud());
+    scene.add(Mesh::new(corners, [[0, 1, 2]])?).add(cloud);
     for (rule, size, frames) in [
         (PointRule::Max, 3, u64::MAX),
         (PointRule::Nearest, 1, u64::MAX),
         (PointRule::Min, 6, 2),
         (PointRule::Max, 1, 1),
     ] {
-        all.extend(keys(renderer, scene.set_point_rule(rule).set_point_size(size)?, frames, &views)?);
+        all.extend(keys(renderer, scene.set_point_rule(rule).set_point_size(size)?, frames, views)?);
     }
     Ok(all)
 }
 
 /// All but the picture, whose bits may differ.
-fn images(renderer: &Renderer, wanted: Vec<Image>, views: &[View]) -> Result<Vec<u64>> {
-    let mesh = awkward_mesh()?.with_uvs(uvs())?.with_normals((0..3 * TRIANGLES).map(in_cube).collect::<Vec<_>>())?;
+fn images(renderer: &Renderer, mesh: Mesh, wanted: Vec<Image>, views: &[View]) -> Result<Vec<u64>> {
+    let mesh = mesh.with_uvs(uvs())?.with_normals((0..3 * TRIANGLES).map(in_cube).collect::<Vec<_>>())?;
     let pixels: usize = views.iter().map(|view| view.camera.pixel_count()).sum();
     let mut words: Vec<Vec<u64>> = wanted.iter().map(|image| vec![0; pixels * image.pixel_bytes() / 8]).collect();
     let targets = wanted.iter().zip(&mut words).map(|(&image, words)| Target::new(image, words)).collect();
@@ -173,21 +187,34 @@ fn in_cube(seed: u32) -> [f32; 3] {
     [0, 1, 2].map(|axis| 2.0 * unit(3 * seed + axis) as f32 - 1.0)
 }
 
-fn corner(corner: u32) -> [f32; 3] {
-    let (centre, offset) = (in_cube(3 * TRIANGLES + corner / 3), in_cube(corner));
-    let size = [0.04, 0.1, 0.2, 0.3][(corner / 3 % 4) as usize] * if corner / 3 % 50 == 3 { 4.0 } else { 1.0 };
-    [0, 1, 2].map(|axis| centre[axis] + size * offset[axis])
+/// With residuals, there is more to a position than f32 holds, and the first is far enough away for that to be kept.
+fn widened(positions: impl Iterator<Item = [f32; 3]>, has_residuals: bool) -> Vec<[f64; 3]> {
+    let mut widened: Vec<_> = positions.map(|position| position.map(f64::from)).collect();
+    if has_residuals {
+        widened[0] = [1e6; 3];
+        widened.as_flattened_mut().iter_mut().for_each(|coordinate| *coordinate *= 1.0 + 1.0 / 3e7);
+    }
+    widened
 }
 
 /// Triangles of every size all round the camera, so that some are drawn directly, some binned and some clipped.
-pub(super) fn awkward_mesh() -> Result<Mesh> {
-    let triangles: Vec<[u32; 3]> = (0..TRIANGLES).map(|triangle| [0, 1, 2].map(|k| 3 * triangle + k)).collect();
-    Mesh::new((0..3 * TRIANGLES).map(corner).collect::<Vec<_>>(), triangles)
+fn corners(has_residuals: bool) -> Vec<[f64; 3]> {
+    let corner = |corner: u32| {
+        let (centre, offset) = (in_cube(3 * TRIANGLES + corner / 3), in_cube(corner));
+        let size = [0.04, 0.1, 0.2, 0.3][(corner / 3 % 4) as usize] * if corner / 3 % 50 == 3 { 4.0 } else { 1.0 };
+        [0, 1, 2].map(|axis| centre[axis] + size * offset[axis])
+    };
+    widened((0..3 * TRIANGLES).map(corner), has_residuals)
 }
 
-pub(super) fn awkward_cloud() -> Cloud {
-    let point = |i: u32| Point { position: in_cube(4 * TRIANGLES + i), value: in_cube(i)[0].to_bits() };
-    Cloud::new((0..POINTS).map(point).collect::<Vec<_>>(), ValueType::F32)
+pub(super) fn awkward_mesh(has_residuals: bool) -> Result<Mesh> {
+    let triangles: Vec<[u32; 3]> = (0..TRIANGLES).map(|triangle| [0, 1, 2].map(|k| 3 * triangle + k)).collect();
+    Mesh::from_f64(&corners(has_residuals), triangles)
+}
+
+pub(super) fn awkward_cloud(has_residuals: bool) -> Result<Cloud> {
+    let positions = widened((0..POINTS).map(|point| in_cube(4 * TRIANGLES + point)), has_residuals);
+    Cloud::from_f64(&positions, (0..POINTS).map(|point| f64::from(in_cube(point)[0])).collect::<Vec<_>>())
 }
 
 fn uvs() -> Vec<[f32; 2]> {

@@ -11,6 +11,7 @@ use crate::base::profile::Profile;
 use crate::cpu::Canvas;
 use crate::error::{Error, Result};
 use crate::gpu::draw_loose_points;
+use crate::gpu::kernels::Variant;
 use crate::prepare::cluster::{Cluster, pack_in_order, stored_clusters};
 use crate::prepare::{Instance, PosedScene, PreparedScene, Storage};
 use crate::raster::binning::loose_work;
@@ -70,7 +71,9 @@ impl Renderer {
         let mut scene = Scene::new();
         scene.set_point_rule(rule).set_point_size(point_size)?;
         let device = self.device_if(|_| false);
-        device.iter().try_for_each(|device| self.install(|| self.check(device, [Check::Points])))?;
+        device
+            .iter()
+            .try_for_each(|device| self.install(|| self.check(device, [Check::Points], Variant::default())))?;
         Ok(Stream {
             renderer: self.clone(),
             device,
@@ -161,7 +164,12 @@ impl Stream<'_> {
         self.flush()?;
         let list =
             DrawList::new(PosedScene::at_rest(&PreparedScene::new(&self.scene, false, None)?.into(), &self.camera));
-        Ok(Frame { list, keys: VisibilityBuffer::default(), streamed: self.so_far, threads: self.renderer.threads })
+        Ok(Frame {
+            list: list.into(),
+            keys: VisibilityBuffer::default(),
+            streamed: self.so_far,
+            threads: self.renderer.threads,
+        })
     }
 
     fn make_room(&mut self, count: usize, value_type: ValueType) -> Result<()> {
@@ -183,8 +191,7 @@ impl Stream<'_> {
     /// `cloud` is where the points are from, if there is more to them than their 16 bytes.
     fn draw(&mut self, points: &[Point], value_type: ValueType, cloud: Option<&CloudData>) -> Result<()> {
         let (renderer, camera, rules) = (self.renderer.clone(), self.camera, self.scene.rules);
-        let plain = Storage { origin: DVec3::ZERO, anchor: Vec3::ZERO, has_residuals: false };
-        let storage = cloud.map_or(plain, Storage::from);
+        let storage = cloud.map_or(Storage::plain(DVec3::ZERO), Storage::from);
         let instance = Instance::alone(storage, camera.eye());
         for (start, segment) in (0..).step_by(SEGMENT_POINTS).zip(points.chunks(SEGMENT_POINTS)) {
             let projection = Projection::new(&camera, rules, value_type, sampled_bounds(segment, storage.origin));
@@ -212,7 +219,8 @@ impl Stream<'_> {
                         self.keys_of(&projection, &instance, &[(&clusters, bytemuck::cast_slice(segment))])
                     }
                 }?;
-                Result::<()>::Ok(self.so_far.push(&camera, &projection, &keys.points.unwrap_or_default(), hit))
+                self.so_far.push(&camera, &projection, &keys.points.unwrap_or_default(), hit);
+                Result::<()>::Ok(())
             })?;
         }
         self.next_id += points.len() as u64;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::receiver::{Arrival, Keys, Receiver, Request, fan_out};
+use super::receiver::{Arrival, DeviceBuffers, Keys, Receiver, Request, fan_out};
 use super::uploaded::OnGpu;
 use crate::base::pool::Pooled;
 use crate::base::profile::{Probe, Profile};
@@ -56,13 +56,11 @@ impl<'a> Submission<'a> {
             let keys = layers.map(|layer| (layer, workspace.fetch(Store::keys(layer), 0..key_bytes))).collect();
             let Some(resolve) = resolve else { return Ok(Results { keys, resolve: None }) };
             resolve.record(workspace, batch, &on_gpu.residence)?;
-            for ((_, bytes), buffer) in resolve.images.iter().zip(request.device_buffers.unwrap_or_default()) {
-                workspace.copy(
-                    Store::Images,
-                    bytes.clone(),
-                    buffer,
-                    (*first_view * bytes.len() / batch.lists.len()) as u64,
-                );
+            if let Some(DeviceBuffers { buffers, first_pixels }) = request.device_buffers {
+                for ((image, bytes), buffer) in resolve.images.iter().zip(buffers) {
+                    let offset = first_pixels[*first_view] * image.pixel_bytes();
+                    workspace.copy(Store::Images, bytes.clone(), buffer, offset as u64);
+                }
             }
             let images = (!stay_on_device).then(|| workspace.fetch(Store::Images, 0..image_bytes));
             Ok(Results { keys, resolve: Some((resolve, images)) })
@@ -98,7 +96,10 @@ impl<'a> Submission<'a> {
     ) -> Result<Result<(), R::Error>> {
         let (first_view, views) = (self.first_view, self.views());
         if let Some((resolve, Some(_))) = &pending.results.resolve {
-            let expect = |view: usize| Result::<()>::Ok(receiver.expect(view, resolve.rect(view - first_view)));
+            let expect = |view: usize| {
+                receiver.expect(view, resolve.rect(view - first_view));
+                Result::<()>::Ok(())
+            };
             fan_out(views.clone(), expect)?;
         }
         self.finish(on_gpu, receiver.request(), pending, |batch, results, bytes| {

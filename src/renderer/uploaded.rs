@@ -11,9 +11,9 @@ use crate::resolve::AttributeCache;
 /// A scene that is ready to be drawn from any camera, in any [`View`](crate::View). Later changes to the
 /// [`Scene`](crate::Scene) do not reach it. Clones share everything.
 #[derive(Clone)]
-pub struct Uploaded(Arc<Places>);
+pub struct Uploaded(Arc<Contents>);
 
-struct Places {
+struct Contents {
     scene: Arc<PreparedScene>,
     on_gpu: Option<OnGpu>,
     /// Once this is set, the CPU draws.
@@ -35,14 +35,14 @@ impl OnGpu {
 
 impl Uploaded {
     pub(super) fn on_cpu(scene: Arc<PreparedScene>, packed: PackedScene) -> Self {
-        let uploaded = Self(Arc::new(Places { scene, on_gpu: None, on_cpu: Lazy::default() }));
+        let uploaded = Self(Arc::new(Contents { scene, on_gpu: None, on_cpu: Lazy::default() }));
         uploaded.0.on_cpu.get_or_make(|| packed);
         uploaded
     }
 
     pub(super) fn on_gpu(scene: Arc<PreparedScene>, device: Arc<Device>, residence: Residence) -> Self {
         let on_gpu = Some(OnGpu { device, residence, attributes: AttributeCache::default() });
-        Self(Arc::new(Places { scene, on_gpu, on_cpu: Lazy::default() }))
+        Self(Arc::new(Contents { scene, on_gpu, on_cpu: Lazy::default() }))
     }
 
     /// The GPU that draws this scene, or nothing if the CPU does.

@@ -86,6 +86,11 @@ shared_struct! {
 pub(crate) struct AttributeCache([Lazy<Option<wgpu::BindGroup>>; 4]);
 
 impl AttributeCache {
+    /// Whether an upload of this detail has been tried, and has failed.
+    pub fn is_too_big(&self, detail: Detail) -> bool {
+        matches!(self.0[detail as usize].get(), Some(None))
+    }
+
     /// The instances, the paints and the words, unless they do not fit the device or its 32-bit ids.
     pub(super) fn get(
         &self,

@@ -1,8 +1,10 @@
 //! A finished frame: the winner of each pixel, and everything that follows from it.
 
+use std::sync::Arc;
+
 use bytemuck::Pod;
 
-use super::images::{Image, Target};
+use super::images::{Image, Target, blank_image};
 use super::overlay::finish_picture;
 use super::partial::PartialFrame;
 use super::shade::Shading;
@@ -17,7 +19,7 @@ use crate::raster::{DrawList, VisibilityBuffer};
 /// it row by row from the top. [`Renderer::render_into`](crate::Renderer::render_into) gives the same images sooner,
 /// where it is known beforehand which are wanted.
 pub struct Frame {
-    pub(crate) list: DrawList<'static>,
+    pub(crate) list: Arc<DrawList<'static>>,
     pub(crate) keys: VisibilityBuffer,
     pub(crate) streamed: PartialFrame,
     pub(crate) threads: Threads,
@@ -103,7 +105,7 @@ impl Frame {
     ///
     /// [`Renderer::picture`](crate::Renderer::picture) anti-aliases it, and shades on the GPU where that draws.
     pub fn color(&self, shading: &Shading) -> Vec<[u8; 4]> {
-        let mut picture = vec![[0; 4]; self.list.posed.camera.pixel_count()];
+        let mut picture = self.threads.install(|| blank_image(self.list.posed.camera.pixel_count()));
         self.threads.install(|| {
             self.winners().resolve_triangles(&mut [Target::new(Image::Color, &mut picture)], shading);
             finish_picture(&self.winners(), shading, &mut picture);

@@ -1,6 +1,7 @@
 //! The images that a frame can give, and memory for them.
 
 use bytemuck::Pod;
+use rayon::prelude::*;
 
 use super::shade::{MAX_SAMPLES, Shading};
 use crate::error::{Error, Result};
@@ -81,6 +82,11 @@ impl Image {
     }
 }
 
+/// New memory for an image. All threads touch it, as one would take longer than all the rest of a frame.
+pub(crate) fn blank_image<T: Pod + Send>(pixels: usize) -> Vec<T> {
+    rayon::iter::repeat_n(T::zeroed(), pixels).with_min_len(1 << 17).collect()
+}
+
 /// Memory for some pixels of one image. It is aligned for that image's type.
 pub(crate) struct Target<'a> {
     pub image: Image,
@@ -121,7 +127,7 @@ impl<'a> Target<'a> {
     }
 }
 
-/// Memory of yours for any set of images. Only these are worked out, and only these leave a GPU.
+/// Memory of yours for any set of images. Only these are worked out.
 ///
 /// Each slice holds the frames of all views end to end. [`Frame`](crate::Frame)'s methods of the same names say what
 /// the images mean.

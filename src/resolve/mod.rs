@@ -21,8 +21,8 @@ mod winners;
 
 pub(crate) use attributes::{AttributeCache, Detail};
 pub use frame::Frame;
-pub(crate) use images::Target;
 pub use images::{Image, Images};
+pub(crate) use images::{Target, blank_image};
 pub(crate) use on_cpu::resolve_triangles;
 #[cfg(test)]
 pub(crate) use on_gpu::KERNELS;

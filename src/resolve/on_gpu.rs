@@ -219,6 +219,16 @@ impl ResolvedView<'_> {
         self.settings.places[image as usize] != ABSENT
     }
 
+    pub fn rect(&self) -> PixelRect {
+        self.settings.rect
+    }
+
+    /// The rectangle of the picture, which it must [have](Self::has).
+    pub fn picture(&self) -> Vec<[u8; 4]> {
+        let pixels = &self.bytes.as_chunks().0[self.settings.places[Image::Color as usize] as usize..];
+        pixels[..self.rect().area()].par_iter().with_min_len(2 * TASK_PIXELS).copied().collect()
+    }
+
     /// Copies the rectangle into each of `targets` that it [has](Self::has). They are whole frames, `width` wide.
     pub fn copy_into(&self, targets: &mut [Target], width: usize) {
         let (rect, level) = (self.settings.rect, simd_level());

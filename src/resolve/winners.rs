@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::images::{Image, Target};
+use super::images::{Image, Target, blank_image};
 use super::on_cpu::resolve_triangles;
 use super::partial::PartialFrame;
 use super::points::PointHit;
@@ -49,8 +49,8 @@ impl Winners<'_> {
     }
 
     /// One whole image but the picture, in new memory.
-    pub fn image<T: bytemuck::Pod>(&self, image: Image) -> Vec<T> {
-        let mut pixels = bytemuck::zeroed_vec(self.list.posed.camera.pixel_count());
+    pub fn image<T: bytemuck::Pod + Send>(&self, image: Image) -> Vec<T> {
+        let mut pixels = blank_image(self.list.posed.camera.pixel_count());
         self.fill(Target::new(image, &mut pixels));
         pixels
     }

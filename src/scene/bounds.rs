@@ -3,6 +3,9 @@
 use glam::{BVec3, DAffine3, DVec3};
 use rayon::prelude::*;
 
+/// At this distance from its origin, arithmetic in f32 rounds by 1/256 of a unit, even if positions are exact.
+pub(super) const FAR_REACH: f64 = 65536.0;
+
 /// An axis-aligned box. It is empty until a finite point is added.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Bounds {
@@ -37,6 +40,11 @@ impl Bounds {
 
     pub fn size(self) -> DVec3 {
         self.max - self.min
+    }
+
+    /// The largest coordinate in the box, measured from `origin`, and 0 if it is empty.
+    pub fn reach_from(self, origin: DVec3) -> f64 {
+        if self.is_empty() { 0.0 } else { (self.min - origin).abs().max((self.max - origin).abs()).max_element() }
     }
 
     pub fn corners(self) -> [DVec3; 8] {

@@ -122,6 +122,14 @@ impl MeshData {
         self.vertices.corners(self.triangles[triangle])
     }
 
+    /// The same with their residuals.
+    fn exact_corners(&self, triangle: usize) -> [DVec3; 3] {
+        self.triangles[triangle].map(|vertex| {
+            let [position, residual] = self.vertices.parts(vertex as usize);
+            position.as_dvec3() + residual.as_dvec3()
+        })
+    }
+
     pub fn is_textured(&self) -> bool {
         let mut materials = self.materials.iter().filter_map(|(_, material)| material.as_ref());
         self.uvs.is_some() && materials.any(|material| material.texture.is_some())
@@ -144,7 +152,7 @@ impl MeshData {
         let placed = transform * DAffine3::from_translation(self.vertices.origin);
         (0..self.triangles.len())
             .into_par_iter()
-            .map(move |triangle| self.corners(triangle).map(|corner| placed.transform_point3(corner.as_dvec3())))
+            .map(move |triangle| self.exact_corners(triangle).map(|corner| placed.transform_point3(corner)))
             .filter(|corners| corners.iter().all(|corner| corner.is_finite()))
     }
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use glam::{BVec3, DVec3};
 
-use super::Bounds;
+use super::bounds::{Bounds, FAR_REACH};
 
 /// A loss of more units than this is always too much. In metres it is a quarter of a millimetre.
 const MOST_LOSS: f64 = 1.0 / 4096.0;
@@ -93,7 +93,9 @@ impl RoundingSurvey {
         let origin = DVec3::select(self.is_wide, bounds.origin(), bounds.exact_origin());
         let reach = (bounds.min - origin).abs().max((bounds.max - origin).abs());
         let loss = most_lost_within(DVec3::select(self.is_wide, reach, DVec3::ZERO).max_element());
-        Rounding { origin, keeps_residuals: loss > MOST_LOSS || loss > MOST_LOSS_PER_SPACING * self.spacing() }
+        let loses_too_much = loss > MOST_LOSS || loss > MOST_LOSS_PER_SPACING * self.spacing();
+        // Only a cloud with residuals is measured from an anchor near the eye, so one that reaches far keeps even zeros.
+        Rounding { origin, keeps_residuals: loses_too_much || bounds.reach_from(origin) > FAR_REACH }
     }
 
     /// The lower quartile of the distances from each point of the sample to its nearest other. Unlike the size of the
@@ -174,7 +176,7 @@ mod tests {
     #[test]
     fn a_wide_tile_and_clouds_that_lose_nothing_need_none() {
         assert!(!keeps_residuals(&patch(SURVEY, 40.01)));
-        assert!(!keeps_residuals(&[patch(SURVEY.round(), 1.0), vec![DVec3::ZERO]].concat()));
+        assert!(!keeps_residuals(&[patch(DVec3::splat(60_000.0), 1.0), vec![DVec3::ZERO]].concat()));
         assert!(!keeps_residuals(&[SURVEY]) && !keeps_residuals(&[]) && !keeps_residuals(&[DVec3::NAN]));
     }
 
@@ -209,7 +211,7 @@ mod tests {
             let scale = if sign { 1.0 } else { -1.0 } * 2_f64.powi(shift);
             let points = xs.map(|x| DVec3::new(f64::from(x) * scale, 0.0, 0.0));
             let Cloud(cloud) = cloud(&points);
-            prop_assert!(cloud.residuals.is_none());
+            prop_assert!(cloud.residuals.iter().flatten().all(|&residual| residual == [0.0; 3]));
             for (point, given) in cloud.points.iter().zip(points) {
                 prop_assert_eq!(cloud.origin + Vec3::from(point.position).as_dvec3(), given);
             }

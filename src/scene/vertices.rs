@@ -7,15 +7,13 @@ use fearless_simd::dispatch;
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 
-use super::bounds::Bounds;
+use super::bounds::{Bounds, FAR_REACH};
 use crate::base::simd::simd_level;
 
 /// Positions keep their residuals if f32 would move one by more than this many units, or by more than this share of
-/// the smallest triangle.
+/// a typical triangle.
 const MOST_LOSS: f64 = 1.0 / 4096.0;
-const MOST_LOSS_PER_SIZE: f64 = 1.0 / 1024.0;
-/// Fewer vertices than this are measured sooner than another thread wakes.
-const VERTICES_PER_TASK: usize = 1 << 15;
+const MOST_LOSS_PER_SIZE: f64 = 1.0 / 2048.0;
 
 /// Vertex `i` is at `origin + positions[i] + residuals[i]`, in its mesh's own coordinates.
 #[derive(Clone)]
@@ -42,11 +40,14 @@ impl<'a> Vertices<'a> {
     }
 
     /// As [`from_f32`](Self::from_f32), but without a look at the triangles where that can be spared. `used` holds the
-    /// vertices that they refer to, in runs that are short enough to share out between threads.
-    pub fn measured_quickly(positions: Cow<'a, [[f32; 3]]>, triangles: &[[u32; 3]], used: &[Range<usize>]) -> Self {
+    /// vertices that they refer to, as runs in blocks. A thread takes a block at a time.
+    pub fn measured_quickly(
+        positions: Cow<'a, [[f32; 3]]>,
+        triangles: &[[u32; 3]],
+        used: &[Vec<Range<usize>>],
+    ) -> Self {
         let level = simd_level();
-        let runs = used.par_iter().with_min_len(used.len() * VERTICES_PER_TASK / positions.len().max(1) + 1);
-        let boxes = runs.map(|run| dispatch!(level, _simd => finite_box(&positions[run.clone()])));
+        let boxes = used.par_iter().map(|runs| dispatch!(level, _simd => finite_box(&positions, runs)));
         match boxes.try_reduce(|| Bounds::EMPTY, |a, b| Some(a.union(b))) {
             Some(bounds) => Self::as_given(positions, Measures { bounds, largest: bounds.size(), ..Measures::NONE }),
             None => Self::from_f32(positions, triangles),
@@ -62,7 +63,7 @@ impl<'a> Vertices<'a> {
             from_origin().map(loss).map(|loss| if loss.is_finite() { loss } else { DVec3::ZERO })
         };
         let most_loss = losses().map(|loss| loss.abs().max_element()).reduce(|| 0.0, f64::max);
-        let needs_residuals = most_loss > MOST_LOSS.min(MOST_LOSS_PER_SIZE * measures.smallest);
+        let needs_residuals = most_loss > MOST_LOSS.min(MOST_LOSS_PER_SIZE * measures.typical_size());
         let positions: Vec<_> = from_origin().map(|position| position.as_vec3().to_array()).collect();
         Self {
             origin,
@@ -82,6 +83,22 @@ impl<'a> Vertices<'a> {
             largest_triangle: largest.as_vec3(),
             skipped,
         }
+    }
+
+    /// Whether each view anchors them at its eye, as their own anchor is too far from some for f32 to draw those well.
+    pub fn follow_the_eye(&self) -> bool {
+        self.residuals.is_some() || self.bounds.reach_from(self.origin + self.anchor.as_dvec3()) > FAR_REACH
+    }
+
+    /// Whether drawing may take anything but the stored positions as they are.
+    pub fn is_anchored(&self) -> bool {
+        self.anchor != Vec3::ZERO || self.follow_the_eye()
+    }
+
+    /// A vertex's stored position and its residual.
+    #[inline]
+    pub fn parts(&self, vertex: usize) -> [Vec3; 2] {
+        [self.positions[vertex].into(), self.residuals.as_ref().map_or(Vec3::ZERO, |all| all[vertex].into())]
     }
 
     pub fn len(&self) -> usize {
@@ -116,25 +133,27 @@ impl<'a> Vertices<'a> {
     }
 }
 
-/// The box around some positions, unless one is not finite.
+/// The box around some runs of positions, unless one is not finite.
 #[inline(always)]
-fn finite_box(positions: &[[f32; 3]]) -> Option<Bounds> {
-    // A multiple of three and of every vector's length, so that each lane stays with one axis.
-    const LANES: usize = 48;
-    let (mut low, mut high, mut zeros) = ([f32::MAX; LANES], [f32::MIN; LANES], [0.0; LANES]);
-    let mut take = |coordinates: &[f32]| {
-        for (lane, &x) in coordinates.iter().enumerate().take(LANES) {
-            low[lane] = if x < low[lane] { x } else { low[lane] };
-            high[lane] = if x > high[lane] { x } else { high[lane] };
-            // Zero times a number is zero, unless that is infinite or NaN.
-            zeros[lane] += 0.0 * x;
+fn finite_box(positions: &[[f32; 3]], runs: &[Range<usize>]) -> Option<Bounds> {
+    // The coordinates of this many positions fill whole vectors, and each lane stays with one axis.
+    const STEP: usize = 16;
+    let (mut low, mut high, mut zeros) = ([f32::MAX; 3 * STEP], [f32::MIN; 3 * STEP], [0.0; 3 * STEP]);
+    for run in runs {
+        let run = &positions[run.clone()];
+        // Taking a position twice does no harm, so the last step overlaps the one before, or repeats a position.
+        let last: [_; STEP] =
+            run.last_chunk().copied().unwrap_or_else(|| std::array::from_fn(|i| run[i.min(run.len() - 1)]));
+        for step in run.as_chunks::<STEP>().0.iter().chain([&last]) {
+            let coordinates: &[f32; 3 * STEP] = bytemuck::cast_ref(step);
+            for (lane, &x) in coordinates.iter().enumerate() {
+                low[lane] = if x < low[lane] { x } else { low[lane] };
+                high[lane] = if x > high[lane] { x } else { high[lane] };
+                // Zero times a number is zero, unless that is infinite or NaN.
+                zeros[lane] += 0.0 * x;
+            }
         }
-    };
-    let (whole, rest) = positions.as_flattened().as_chunks::<LANES>();
-    for coordinates in whole {
-        take(coordinates);
     }
-    take(rest);
     let min = low.chunks(3).map(Vec3::from_slice).fold(Vec3::MAX, Vec3::min).as_dvec3();
     let max = high.chunks(3).map(Vec3::from_slice).fold(Vec3::MIN, Vec3::max).as_dvec3();
     zeros.iter().all(|&zero| zero == 0.0).then_some(Bounds { min, max })
@@ -145,13 +164,14 @@ fn finite_box(positions: &[[f32; 3]]) -> Option<Bounds> {
 struct Measures {
     bounds: Bounds,
     largest: DVec3,
-    /// The longest side of the smallest box around a triangle that is more than a point.
-    smallest: f64,
+    /// How many triangles are more than a point, and the sum of the binary exponents of their sizes.
+    sized: i64,
+    exponents: i64,
     skipped: u64,
 }
 
 impl Measures {
-    const NONE: Self = Self { bounds: Bounds::EMPTY, largest: DVec3::ZERO, smallest: f64::INFINITY, skipped: 0 };
+    const NONE: Self = Self { bounds: Bounds::EMPTY, largest: DVec3::ZERO, sized: 0, exponents: 0, skipped: 0 };
 
     fn of(triangles: &[[u32; 3]], position: impl Fn(usize) -> DVec3 + Sync) -> Self {
         let each = triangles.par_iter().map(|triangle| Self::of_one(triangle.map(|vertex| position(vertex as usize))));
@@ -164,14 +184,21 @@ impl Measures {
         }
         let bounds = Bounds { min: a.min(b).min(c), max: a.max(b).max(c) };
         let side = bounds.size().max_element();
-        Self { bounds, largest: bounds.size(), smallest: if side > 0.0 { side } else { f64::INFINITY }, skipped: 0 }
+        let (sized, exponent) = (i64::from(side > 0.0), (side.to_bits() >> 52).cast_signed() - 1023);
+        Self { bounds, largest: bounds.size(), sized, exponents: sized * exponent, skipped: 0 }
+    }
+
+    /// About the geometric mean of the triangles' sizes, which a few slivers or giants hardly move.
+    fn typical_size(&self) -> f64 {
+        (self.exponents as f64 / self.sized.max(1) as f64).exp2()
     }
 
     fn union(self, other: Self) -> Self {
         Self {
             bounds: self.bounds.union(other.bounds),
             largest: self.largest.max(other.largest),
-            smallest: self.smallest.min(other.smallest),
+            sized: self.sized + other.sized,
+            exponents: self.exponents + other.exponents,
             skipped: self.skipped + other.skipped,
         }
     }

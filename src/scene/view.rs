@@ -57,7 +57,8 @@ impl<'a> View<'a> {
 
     /// Gives the vertices of an object's mesh new positions. Other instances of the mesh keep theirs, and ids stay.
     ///
-    /// Normals follow the new shape: any that the mesh was given do not apply.
+    /// Normals follow the new shape: any that the mesh was given do not apply. For smooth shading, vertices that the
+    /// mesh was built with in one place stay joined, and no others join.
     pub fn vertices(self, object: usize, positions: &'a [[f32; 3]]) -> Self {
         self.with_positions(object, NewPositions::F32(positions))
     }

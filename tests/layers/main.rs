@@ -1,4 +1,4 @@
-//! The order of imports: each stage of the pipeline uses only earlier ones, and no files use each other in a circle.
+//! The order of imports: each stage of the pipeline uses only earlier ones, and its files form no circle.
 
 mod imports;
 

@@ -155,12 +155,7 @@ proptest! {
         let views: Vec<View> = changes.iter().map(Change::view).collect();
         for engine in ENGINES.iter() {
             let uploaded = engine.renderer.upload_for(cast.built([None; 2], &[]).set_cull(cull), engine.frames).unwrap();
-            let mut found = All::rendered(&engine.renderer, &uploaded, &views, views.len() * PIXELS);
-            // Vertices that are NaN at rest count as one for smooth normals, wherever they go later.
-            if let Fate::Break = at_rest {
-                found.color.clone_from(&expected.color);
-            }
-            found.assert_same_bits(&expected, engine.name);
+            All::rendered(&engine.renderer, &uploaded, &views, views.len() * PIXELS).assert_same_bits(&expected, engine.name);
 
             // A batch of one, after which nothing of the other views may linger.
             let alone = All::rendered(&engine.renderer, &uploaded, &views[..1], PIXELS);

@@ -1,6 +1,6 @@
 //! How finely something is drawn does not depend on what else its mesh or cloud holds.
 
-use tilerast::{Camera, Cloud, Mesh, PointRule, View};
+use tilerast::{Camera, Cloud, Mesh, Object, PointRule, View};
 
 use crate::engines::{ENGINES, assert_same_bits, render, scene_of};
 use crate::images::All;
@@ -83,4 +83,46 @@ fn a_stray_triangle_moves_no_other() {
             }
         }
     }
+}
+
+#[test]
+fn a_stray_costs_whole_numbers_nothing_either() {
+    let grid: Vec<_> =
+        (0..400).map(|i| [612_345 + i % 20, 5_412_345 + i / 20, 300 + i * i % 3].map(f64::from)).collect();
+    let with_stray = [&grid[..], &[[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]].concat();
+    let cells = (0..19 * 19).map(|cell| cell / 19 * 20 + cell % 19);
+    let triangles: Vec<_> = cells.flat_map(|a| [[a, a + 1, a + 20], [a + 1, a + 21, a + 20]]).collect();
+    let all_triangles = [&triangles[..], &[[400, 401, 402]]].concat();
+    let narrow: Vec<_> = with_stray.iter().map(|position| position.map(|x| x as f32)).collect();
+    let cloud = |points: &[[f64; 3]]| Object::from(Cloud::from_f64(points, vec![1.0; points.len()]).unwrap());
+    let alone = Object::from(Mesh::from_f64(&grid, triangles).unwrap());
+
+    let camera =
+        Camera::builder().size(90, 90).eye([612_335.3, 5_412_330.7, 325.0]).target([612_355.0, 5_412_355.0, 300.0]);
+    let ids = |object| render(&scene_of(object), &camera.up([0.0, 0.0, 1.0]).build().unwrap()).ids();
+    for (alone, with_stray) in [
+        (alone.clone(), Mesh::from_f64(&with_stray, all_triangles.clone()).unwrap().into()),
+        (alone, Mesh::new(narrow, all_triangles).unwrap().into()),
+        (cloud(&grid), cloud(&with_stray)),
+    ] {
+        let (expected, found) = (ids(alone), ids(with_stray));
+        assert!(expected.iter().filter(|&&id| id >= 0).count() > 300);
+        assert!(expected.iter().zip(found).filter(|(a, b)| *a != b).count() <= 4);
+    }
+}
+
+#[test]
+fn a_distant_eye_costs_no_precision() {
+    // The patch's triangles are so small beside the stray that the mesh has residuals.
+    let vertices = [patch([0.3, 0.3, 0.1], 1e-5), vec![[-0.4, 0.0, 0.0]]].concat();
+    let triangles: Vec<_> =
+        (0..19 * 19).map(|cell| cell / 19 * 20 + cell % 19).map(|a| [a, a + 20, a + 1]).chain([[400; 3]]).collect();
+    let scene = scene_of(Mesh::from_f64(&vertices, triangles).unwrap());
+    let [near, far] = [1.0, 1e4].map(|distance| {
+        let camera = Camera::builder().size(60, 60).ortho(3e-4).target([0.3001, 0.2999, 0.1]);
+        render(&scene, &camera.eye([0.3001 + 0.3 * distance, 0.2999 + 0.2 * distance, 0.1 + distance]).build().unwrap())
+            .ids()
+    });
+    assert!(near.iter().filter(|&&id| id >= 0).count() > 500);
+    assert!(near.iter().zip(far).filter(|(a, b)| *a != b).count() <= 10);
 }

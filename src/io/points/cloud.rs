@@ -93,8 +93,10 @@ impl PointFile {
     /// Positions round as those of [`Self::read_cloud`] do. Only the real values compare from one cloud to the next:
     /// their 32-bit stand-ins and the type of those may differ.
     pub fn for_each_cloud(&self, mut visit: impl FnMut(Cloud) -> Result<()>) -> Result<()> {
-        let rounding = self.rounding()?;
-        let mut hand_over = |chunk: Part| visit(chunk.into_cloud(rounding, Ranking::of(&self.value))?);
+        let (rounding, extent) = (self.rounding()?, self.extent()?);
+        // With the file's box, every chunk has the anchor that the whole cloud has.
+        let mut hand_over =
+            |chunk: Part| visit(chunk.into_cloud(rounding, Ranking::of(&self.value))?.with_extent(extent));
         let mut chunk = Part::default();
         self.for_each_part(rounding, |part| {
             if !chunk.points.is_empty() && chunk.points.len() + part.points.len() > CHUNK_POINTS {
@@ -111,7 +113,7 @@ impl PointFile {
         let (fields, colors) = (self.point_fields(), self.colors());
         let wanted: Vec<_> = fields.into_iter().chain(colors.into_iter().flat_map(|colors| &colors.channels)).collect();
         let prepare = |records: Records, (block, part): &mut (PointBlock, Part)| {
-            match is_direct(fields) {
+            match is_direct(fields) && !rounding.keeps_residuals {
                 true => copy_points(fields, records, rounding, &mut part.points),
                 false => convert_points(fields, records, rounding, block, part),
             }
@@ -123,7 +125,7 @@ impl PointFile {
     }
 }
 
-/// Whether the fields are stored as a [`Point`] stores them. Such a file has no residuals.
+/// Whether the fields are stored as a [`Point`] stores them.
 fn is_direct(fields: [&Field; 4]) -> bool {
     fields.iter().all(|field| field.scalar.size() == 4 && field.coding == Coding::Plain && !field.big_endian)
         && fields[..3].iter().all(|field| field.scalar == Scalar::F32)

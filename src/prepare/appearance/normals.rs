@@ -78,8 +78,10 @@ impl Fans {
         }
         // A closed mesh has half as many vertices as triangles.
         let is_well_shared = !mesh.is_textured() && 5 * positions.len() < 3 * mesh.triangles.len();
-        let is_welded = mesh.triangles.len() <= ALWAYS_WELDED_TRIANGLES || !is_well_shared;
-        let welded = is_welded.then(|| weld::representatives(positions));
+        // A mesh with no size is a template for new vertices, and says nothing about which belong together.
+        let has_size = mesh.vertices.bounds.size().max_element() > 0.0;
+        let is_welded = has_size && (mesh.triangles.len() <= ALWAYS_WELDED_TRIANGLES || !is_well_shared);
+        let welded = is_welded.then(|| weld::representatives(&mesh.vertices));
         let fan_of = |&vertex: &u32| welded.as_ref().map_or(vertex, |welded| welded[vertex as usize]) as usize;
 
         // Each count becomes the end of its fan, and then moves down to the start as the fan fills.

@@ -20,14 +20,14 @@ pub(crate) const MESHLET_VERTICES: usize = 128;
 /// At up to 44 bytes each, they stay under the least buffer limit. With residuals, half as many do.
 const CHUNK_TRIANGLES: usize = 4096;
 /// A thread measures this many new vertices at a time.
-const RUN_VERTICES: usize = 1 << 15;
+const BLOCK_VERTICES: usize = 1 << 16;
 
 /// A mesh's meshlets without positions. In their data, one vertex number stands in place of each x, y and z.
 pub(crate) struct Topology {
     pub chunks: Vec<Chunk>,
     pub meshlet_count: usize,
-    /// The vertices that any of the mesh's triangles refers to.
-    pub used_vertices: Vec<Range<usize>>,
+    /// The vertices that any of the mesh's triangles refers to, as the runs of each block that has any.
+    pub used_vertices: Vec<Vec<Range<usize>>>,
 }
 
 impl Topology {
@@ -36,11 +36,15 @@ impl Topology {
         let chunks = group(mesh, sorted, |triangle| !is_in(left_out, triangle), |chunk| chunk);
         let mut is_used = vec![false; mesh.vertices.len()];
         mesh.triangles.as_flattened().iter().for_each(|&vertex| is_used[vertex as usize] = true);
-        let mut end = 0;
-        let runs = is_used.chunks(RUN_VERTICES).flat_map(|some| some.chunk_by(|a, b| a == b)).filter_map(|run| {
-            end += run.len();
-            run[0].then_some(end - run.len()..end)
-        });
+        let runs_of = |(number, block): (usize, &[bool])| {
+            let mut end = number * BLOCK_VERTICES;
+            let runs = block.chunk_by(|a, b| a == b).filter_map(|run| {
+                end += run.len();
+                run[0].then_some(end - run.len()..end)
+            });
+            Some(runs.collect::<Vec<_>>()).filter(|runs| !runs.is_empty())
+        };
+        let runs = is_used.chunks(BLOCK_VERTICES).enumerate().filter_map(runs_of);
         let meshlet_count = chunks.iter().map(|chunk| chunk.clusters.len()).sum();
         Self { used_vertices: runs.collect(), chunks, meshlet_count }
     }
@@ -111,9 +115,8 @@ fn refit(topology: &Chunk, vertices: &Vertices) -> Chunk {
 /// Appends all x of the vertices with these numbers, then all y, then all z.
 #[inline]
 fn gather_by_axis(words: &mut Vec<u32>, positions: &[[f32; 3]], numbers: &[u32]) {
-    for axis in 0..3 {
-        words.extend(numbers.iter().map(|&vertex| positions[vertex as usize][axis].to_bits()));
-    }
+    let gather = |axis: usize| words.extend(numbers.iter().map(|&vertex| positions[vertex as usize][axis].to_bits()));
+    (0..3).for_each(gather);
 }
 
 const RECENT_BITS: u32 = 12;

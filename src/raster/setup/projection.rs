@@ -105,8 +105,7 @@ impl Projection {
 
     /// The footprint of a box in the world, if any of it is in view.
     pub fn footprint(&self, bounds: Bounds) -> Option<Footprint> {
-        let centred = Storage { origin: bounds.centre(), anchor: Vec3::ZERO, has_residuals: false };
-        let mvp = self.mvp(&Instance::alone(centred, DVec3::ZERO));
+        let mvp = self.mvp(&Instance::alone(Storage::plain(bounds.centre()), DVec3::ZERO));
         Footprint::of(&self.viewport, &mvp, Vec3::ZERO, bounds.size().as_vec3() * 0.501, 0)
     }
 }

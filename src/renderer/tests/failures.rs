@@ -52,7 +52,7 @@ const JOBS: [(&str, Job); 7] = [
 
 #[test]
 fn a_lost_device_is_an_error_if_asked_for_and_else_a_warning() {
-    let scene = Scene::new().add(awkward_mesh().unwrap()).add(awkward_cloud()).clone();
+    let scene = Scene::new().add(awkward_mesh(false).unwrap()).add(awkward_cloud(false).unwrap()).clone();
     let camera = Camera::builder().size(24, 16).fit(&scene).unwrap();
     let on_cpu = Renderer::new(Options::new().backend(Backend::Cpu)).unwrap();
     for (name, job) in JOBS {

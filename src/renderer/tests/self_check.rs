@@ -1,10 +1,12 @@
 //! A device with a fault in any one kernel.
 
 use crate::base::options::GpuOptions;
+use crate::gpu::kernels::Variant;
+use crate::renderer::device::every_check;
 use crate::renderer::self_check::{self, Check, awkward_cloud};
 use crate::renderer::{Device, Renderer};
 use crate::testing::gpu_renderer;
-use crate::{Backend, Options, Scene, gpu};
+use crate::{Backend, Camera, Options, Scene, gpu};
 
 /// The check that must notice, whether the kernel needs 64-bit atomics, some text of a shader, and what it becomes.
 const MUTATIONS: [(Check, bool, &str, &str); 19] = [
@@ -16,7 +18,7 @@ const MUTATIONS: [(Check, bool, &str, &str); 19] = [
         "add(slope.farthest, add(mul(slope.gradient.y, offset.y), mul(slope.gradient.x, offset.x)))",
     ),
     (Check::Triangles, false, "vec3(position.xy, -position.z)", "vec3(position.xy, -1.0000001 * position.z)"),
-    (Check::Triangles, false, "mul(a.high, inverse);", "mul(a.high, 1.05 * inverse);"),
+    (Check::Triangles, false, "share = wide_over(before, run);", "share = wide(1.0001 * before.high / run.high);"),
     (Check::Triangles, false, "if staged.best_rank < hi_z", "if staged.best_rank / 64u % 8u == 0u"),
     (Check::Triangles, false, "(offered.y > held.y) |", "(offered.y > held.y + 99999u) |"),
     (Check::Triangles, true, "index += stride.x;", "index += 0;"),
@@ -44,12 +46,25 @@ const MUTATIONS: [(Check, bool, &str, &str); 19] = [
 fn every_check_passes_and_every_check_can_fail() {
     let Some(_) = gpu_renderer() else { return };
     let adapter = &gpu::adapters()[0];
-    assert_eq!(Device::open(adapter, &GpuOptions::default(), &Check::ALL).unwrap().1, None);
+    assert_eq!(Device::open(adapter, &GpuOptions::default(), &every_check()).unwrap().1, None);
     for (check, needs_atomics, right, wrong) in MUTATIONS {
         if gpu::describe(adapter).atomics_64 || !needs_atomics {
             let options = GpuOptions { mutation: Some((right, wrong)), ..GpuOptions::default() };
-            assert!(Device::open(adapter, &options, &[check]).unwrap().1.is_some(), "{check:?} lets `{wrong}` pass");
+            assert!(
+                Device::open(adapter, &options, &[(check, Variant::default())]).unwrap().1.is_some(),
+                "{check:?} lets `{wrong}` pass"
+            );
         }
+    }
+    // Faults in what only the other variants have.
+    for (variant, mutation) in [
+        (1, ("view = group.z;", "view = 0u;")),
+        (2, ("add3(position, vector_by_axis", "sub3(position, vector_by_axis")),
+    ] {
+        let options = GpuOptions { mutation: Some(mutation), ..GpuOptions::default() };
+        let fault =
+            |variant: usize| Device::open(adapter, &options, &[(Check::Triangles, Variant::ALL[variant])]).unwrap().1;
+        assert!(fault(0).is_none() && fault(variant).is_some(), "{mutation:?}");
     }
     assert!(Check::ALL.iter().all(|check| MUTATIONS.iter().any(|mutation| mutation.0 == *check)));
 }
@@ -60,12 +75,17 @@ fn a_failed_check_is_a_warning_if_a_gpu_was_asked_for_and_else_the_cpu_draws() {
     let mut options = Options::new().backend(Backend::Gpu);
     options.gpu.mutation = Some(("SIGN - point.w", "point.w"));
     let mut renderer = Renderer::new(options).unwrap();
-    let scene = Scene::new().add(awkward_cloud()).clone();
-    assert!(renderer.upload(&scene).unwrap().device().is_some());
+    let scene = Scene::new().add(awkward_cloud(false).unwrap()).clone();
+    let stays_on_gpu = |renderer: &Renderer| {
+        let uploaded = renderer.upload(&scene).unwrap();
+        renderer.render(&uploaded, &Camera::builder().size(8, 8).fit(&scene).unwrap()).unwrap();
+        uploaded.device().is_some()
+    };
+    assert!(stays_on_gpu(&renderer));
     assert!(renderer.take_warnings()[0].ends_with(self_check::CONSEQUENCE));
 
     // As if `Auto` had taken this adapter, which it does not if that is software.
     renderer.backend = Backend::Auto;
-    assert!(renderer.upload(&scene).unwrap().device().is_none());
+    assert!(!stays_on_gpu(&renderer));
     assert!(renderer.take_warnings()[0].ends_with("self-check (Points); the CPU draws instead"));
 }

@@ -3,7 +3,7 @@
 use fearless_simd::Level;
 
 use crate::base::simd::{FORCED_LEVEL, simd_level};
-use crate::renderer::self_check::Check;
+use crate::renderer::device::every_check;
 use crate::{Backend, Options, Renderer};
 
 /// The widest first.
@@ -25,7 +25,13 @@ fn every_level_gives_the_bits_of_the_widest() {
         threads.build().unwrap().install(|| {
             assert_eq!(std::mem::discriminant(&simd_level()), std::mem::discriminant(&level));
             let renderer = Renderer::new(Options::new().backend(Backend::Cpu)).unwrap();
-            (level, Check::ALL.map(|check| check.run(&renderer).unwrap()))
+            (
+                level,
+                every_check()
+                    .into_iter()
+                    .map(|(check, variant)| check.run(&renderer, variant).unwrap())
+                    .collect::<Vec<_>>(),
+            )
         })
     });
     let results: Vec<_> = results.collect();

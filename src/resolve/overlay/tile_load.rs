@@ -38,9 +38,8 @@ pub(super) fn paint(list: &DrawList, shading: &Shading, picture: &mut [Rgba]) ->
 }
 
 /// The length of each tile's list, as the CPU binner makes them.
-fn loads(drawn: &DrawList) -> Vec<u32> {
-    let (mut list, packed) = (DrawList::new(drawn.posed.clone()), PackedScene::new(&drawn.posed.scene, false, None));
-    list.refit();
+fn loads(list: &DrawList) -> Vec<u32> {
+    let packed = PackedScene::new(&list.posed.scene, false, None);
     let viewport = &list.projection.viewport;
     let mut loads = vec![0; viewport.tiles().area()];
     count::<Triangle>(viewport, &list.triangle_work(viewport, Some(&packed)), &mut loads);
