@@ -30,6 +30,8 @@ pub(crate) struct Vertices<'a> {
     pub largest_triangle: Vec3,
     /// How many triangles have a coordinate that is not finite.
     pub skipped: u64,
+    /// Whether some are too far from the anchor, both in units and in triangles, for f32 to draw those well.
+    reaches_far: bool,
 }
 
 impl<'a> Vertices<'a> {
@@ -48,7 +50,8 @@ impl<'a> Vertices<'a> {
     ) -> Self {
         let level = simd_level();
         let boxes = used.par_iter().map(|runs| dispatch!(level, _simd => finite_box(&positions, runs)));
-        match boxes.try_reduce(|| Bounds::EMPTY, |a, b| Some(a.union(b))) {
+        let bounds = boxes.try_reduce(|| Bounds::EMPTY, |a, b| Some(a.union(b)));
+        match bounds.filter(|bounds| bounds.reach_from(bounds.origin()) <= FAR_REACH) {
             Some(bounds) => Self::as_given(positions, Measures { bounds, largest: bounds.size(), ..Measures::NONE }),
             None => Self::from_f32(positions, triangles),
         }
@@ -73,7 +76,8 @@ impl<'a> Vertices<'a> {
         }
     }
 
-    fn as_given(positions: Cow<'a, [[f32; 3]]>, Measures { bounds, largest, skipped, .. }: Measures) -> Self {
+    fn as_given(positions: Cow<'a, [[f32; 3]]>, measures: Measures) -> Self {
+        let Measures { bounds, largest, skipped, .. } = measures;
         Self {
             origin: DVec3::ZERO,
             positions,
@@ -82,12 +86,13 @@ impl<'a> Vertices<'a> {
             bounds,
             largest_triangle: largest.as_vec3(),
             skipped,
+            reaches_far: bounds.reach_from(bounds.origin()) > FAR_REACH * measures.typical_size().max(1.0),
         }
     }
 
-    /// Whether each view anchors them at its eye, as their own anchor is too far from some for f32 to draw those well.
+    /// Whether each view anchors them at its eye.
     pub fn follow_the_eye(&self) -> bool {
-        self.residuals.is_some() || self.bounds.reach_from(self.origin + self.anchor.as_dvec3()) > FAR_REACH
+        self.residuals.is_some() || self.reaches_far
     }
 
     /// Whether drawing may take anything but the stored positions as they are.

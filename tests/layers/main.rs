@@ -1,4 +1,4 @@
-//! The order of imports: each stage of the pipeline uses only earlier ones, and its files form no circle.
+//! The order of imports: each module uses only earlier ones, and the files of each of the engine's form no circle.
 
 mod imports;
 

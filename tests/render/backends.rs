@@ -1,9 +1,9 @@
 //! Colour is the same on every back end, to within one level.
 
-use tilerast::{Camera, Object, Scene, Shading, Style};
+use tilerast::{Camera, Object, Options, Scene, Shading, Style};
 
-use crate::engines::{ENGINES, assert_same_bits};
-use crate::support::{CLAMP, MIRROR, REPEAT, Textured, assert_within, example, noise, soup};
+use crate::engines::{ENGINES, assert_same_bits, gpu};
+use crate::support::{CLAMP, Folder, MIRROR, REPEAT, TRIANGLE, Textured, assert_within, example, noise, soup};
 
 const STYLES: [Style; 5] = [Style::Smooth, Style::Flat, Style::Unlit, Style::Wireframe, Style::TileLoad];
 
@@ -99,5 +99,20 @@ fn many_views_can_ask_for_their_first_picture_at_once() {
             Ok::<(), tilerast::Error>(())
         };
         renderer.render_views(&uploaded, &cameras, check).unwrap();
+    }
+}
+
+#[test]
+fn an_adapter_is_chosen_by_its_number_or_its_name() {
+    let Some(renderer) = gpu(Options::new().adapter("0")) else { return };
+    let name = renderer.upload(&Scene::new()).unwrap().device().unwrap().name.clone();
+    let (folder, word) = (Folder::with(&[("a.obj", TRIANGLE)]), name.split(' ').next().unwrap().to_uppercase());
+    for choice in ["0", &word] {
+        let stats = folder.render(&format!("a.obj --size 8x8 --ids i.npy --stats --adapter {choice}"));
+        assert!(stats.contains(&name), "{choice}: {stats}");
+    }
+    for choice in ["99", "abacus"] {
+        let ran = folder.run(&format!("a.obj --ids i.npy --adapter {choice}"));
+        assert!(ran.code == 2 && ran.stderr.contains(&name), "{choice}: {}", ran.stderr);
     }
 }

@@ -1,6 +1,6 @@
 //! What the command writes for an OpenCV camera agrees with the mesh.
 
-use glam::{DAffine3, DMat3, DVec3, Vec3};
+use glam::{DAffine3, DMat3, DVec3, Mat3, Vec2, Vec3};
 
 use crate::support::{Folder, sphere};
 
@@ -61,4 +61,31 @@ fn written_cameras_give_the_same_views_again() {
 
     folder.render("a.obj --cameras cameras.json --camera first_0001 --size 80x60 --ids one.npy");
     assert!(folder.array::<i64>("one.npy", "(60, 80)").contains(&0));
+}
+
+#[test]
+fn the_weights_of_a_polygon_belong_to_the_corners_that_are_written() {
+    let vertices =
+        [[-1.0, -1.0], [1.0, -1.0], [1.5, 0.5], [0.0, 1.5], [-1.5, 0.5]].map(|[x, y]| Vec3::new(x, y, x / 4.0));
+    let uv = |at: Vec3| 0.5 + at.truncate() / 4.0;
+    let lines = vertices.map(|at| format!("v {} {} {}\nvt {} {}\n", at.x, at.y, at.z, uv(at).x, uv(at).y));
+    let folder = Folder::with(&[("a.obj", &(lines.concat() + "f 1/1 2/2 3/3 4/4 5/5\n"))]);
+    folder.render(
+        "a.obj --size 40x30 --eye 0,0,5 --target 0,0,0 --ids i.npy --barycentrics b.npy --corners c.npy \
+         --positions p.npy --uv u.npy --distance d.npy",
+    );
+
+    let (ids, distances) = (folder.array::<i64>("i.npy", "(30, 40)"), folder.array::<f32>("d.npy", "(30, 40)"));
+    let (weights, uvs) = (folder.array::<Vec3>("b.npy", "(30, 40, 3)"), folder.array::<Vec2>("u.npy", "(30, 40, 2)"));
+    let corners = folder.array::<[i64; 3]>("c.npy", "(30, 40, 3)");
+    let positions = folder.array::<Vec3>("p.npy", "(30, 40, 3)");
+    let covered: Vec<usize> = (0..ids.len()).filter(|&pixel| ids[pixel] == 0).collect();
+    assert!((0..5).all(|vertex| covered.iter().any(|&pixel| corners[pixel].contains(&vertex))));
+    for pixel in covered {
+        let [a, b, c] = corners[pixel].map(|vertex| vertices[vertex as usize]);
+        let blended = Mat3::from_cols(a, b, c) * weights[pixel];
+        assert!(blended.distance(positions[pixel]) < 1e-3, "pixel {pixel}");
+        assert!((blended.distance(Vec3::new(0.0, 0.0, 5.0)) - distances[pixel]).abs() < 1e-3, "pixel {pixel}");
+        assert!(uvs[pixel].distance(uv(blended)) < 1e-3, "pixel {pixel}: {} for {}", uvs[pixel], uv(blended));
+    }
 }
