@@ -8,9 +8,26 @@
 
 var<workgroup> lowest: array<atomic<u32>, TILE>;
 
+// Adds the workgroup's tiles to the lowest hi-Z of this update. Every workgroup of the earlier updates has been
+// counted by now, so the count tells which update this is, whatever the others of this one have done.
+fn report_lowest(groups: u32) {
+    let status = &bins.statuses[view];
+    let update = atomicAdd(&(*status).hi_z_groups, 1u) / groups;
+    var in_row = 0xFFFFFFFFu;
+    for (var tile = 0; tile < TILE; tile++) {
+        in_row = min(in_row, atomicLoad(&lowest[tile]));
+    }
+    atomicMax(&(*status).inverted_lowest[min(update, KEPT_UPDATES - 1u)], ~in_row);
+    atomicMax(&(*status).hi_z_updates, update + 1u);
+}
+
 // A workgroup takes a row of 16 tiles, and a thread one column of pixels in it.
 @compute @workgroup_size(TILE, TILE)
-fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) thread: vec3<u32>) {
+fn main(
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(num_workgroups) groups: vec3<u32>,
+    @builtin(local_invocation_id) thread: vec3<u32>,
+) {
     enter_view(group);
     if thread.x == 0u {
         atomicStore(&lowest[thread.y], 0xFFFFFFFFu);
@@ -31,8 +48,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) t
 
     if thread.x == 0u && is_in_window {
         atomicStore(&bins.tiles[tile_index(tile)].hi_z, atomicLoad(&lowest[thread.y]));
-        if all(tile == vec2(0)) {
-            atomicAdd(&bins.statuses[view].hi_z_updates, 1u);
-        }
+    }
+    if all(thread.xy == vec2(0u)) {
+        report_lowest(groups.x * groups.y);
     }
 }

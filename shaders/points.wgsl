@@ -16,20 +16,24 @@ fn offer_of(splat: Splat) -> Offer {
     let pixel = splat_pixels(splat).xy;
     let tile = select(0, tile_index(tiles_of(pixel.xyxy).xy), splat.tie != 0u);
     var offer = offer_at(splat, pixel);
-    offer.key = select(offer.key, u64(0), splat.rank < hi_z_of(tile));
+    offer.tie = select(offer.tie, 0u, splat.rank < hi_z_of(tile));
     return offer;
 }
 
 // Neighbours in a scan mostly share a pixel. Settling that here spares the atomics, which would queue up on it.
 fn merge(earlier: ptr<function, Offer>, later: ptr<function, Offer>) {
-    if (*earlier).index == (*later).index {
-        (*later).key = max((*earlier).key, (*later).key);
-        (*earlier).key = u64(0);
+    let a = *earlier;
+    let b = *later;
+    if (a.index == b.index) & (a.tie != 0u) {
+        if (b.tie == 0u) | (a.rank > b.rank) | ((a.rank == b.rank) & (a.tie > b.tie)) {
+            *later = a;
+        }
+        (*earlier).tie = 0u;
     }
 }
 
 fn draw(first: Splat, second: Splat, third: Splat, fourth: Splat) {
-    if jobs[view].counts != 0u {
+    if counts_primitives() {
         let ties = vec4(first.tie, second.tie, third.tie, fourth.tie);
         atomicAdd(&tally.direct, dot(min(ties, vec4(1u)), vec4(1u)));
     }

@@ -102,8 +102,9 @@ fn main(
     let job = &jobs[view];
 #endif
     let list = bins.tiles[u32((*job).first_tile) + group.y * groups.x + group.x];
-    // The host draws again when a list has overflowed.
-    if list.count == 0u || list.count > (*job).list_capacity {
+    // The host sees to the rest of a longer list.
+    let count = min(list.count, (*job).list_capacity);
+    if count == 0u {
         return;
     }
     if (*job).counts != 0u && thread == 0u {
@@ -123,13 +124,13 @@ fn main(
     pixel.surface_rank = surface_rank_at(index);
 #endif
 
-    let end = list.first + list.count;
+    let end = list.first + count;
     for (var first = list.first; first < end; first += BATCH) {
         draw_batch(&pixel, thread, first, min(first + BATCH, end));
         if (*job).counts != 0u && thread == 0u {
             atomicAdd(&tally.entries, min(BATCH, end - first));
             atomicAdd(&tally.batches, 1u);
-            atomicMax(&tally.fullest, list.count);
+            atomicMax(&tally.fullest, count);
         }
     }
 

@@ -5,12 +5,19 @@
 // whole subgroups busy. Small triangles are drawn right here, with atomics; the others go to the bins.
 
 #import parts/clusters
+#import parts/meshlet
 #import parts/queue
-
-@group(1) @binding(2) var<storage, read> words: array<u32>;
-@group(0) @binding(CLIP_QUEUE) var<storage, read_write> clip_queue: array<Unclipped>;
 #if DIRECT
-@group(0) @binding(KEYS) var<storage, read_write> keys: array<atomic<u64>>;
+#import parts/keys
+#endif
+
+@group(0) @binding(CLIP_QUEUE) var<storage, read_write> clip_queue: array<Unclipped>;
+
+// The pass for ties leaves the queues alone, as that for ranks has filled them.
+#if TIES
+const FILLS_QUEUES = false;
+#else
+const FILLS_QUEUES = true;
 #endif
 
 // A triangle whose box holds a pixel centre.
@@ -23,57 +30,10 @@ struct Survivor {
 const IS_SMALL = 1u << 24u;
 const TEAM = u32(TEAM_WIDTH * TEAM_HEIGHT);
 
-var<workgroup> vertices: array<Vertex, MESHLET_VERTICES>;
 // Those for single threads fill it from the front, and those for teams from the back.
 var<workgroup> survivors: array<Survivor, MESHLET_TRIANGLES>;
 var<workgroup> solo_count: atomic<u32>;
 var<workgroup> team_count: atomic<u32>;
-
-// One thread's part of a cluster: a vertex and a triangle.
-struct Share {
-    position: vec3<f32>,
-    corners: u32,
-    index: u32,
-}
-
-fn vector_by_axis(first: u32, vertex_count: u32) -> vec3<f32> {
-    return bitcast<vec3<f32>>(vec3(words[first], words[first + vertex_count], words[first + 2u * vertex_count]));
-}
-
-fn stored_position(cluster: Chosen, vertex: u32) -> vec3<f32> {
-    return vector_by_axis(cluster.first_word + vertex, cluster.counts >> 16u);
-}
-
-fn anchored(cluster: Chosen, vertex: u32, stored: vec3<f32>) -> vec3<f32> {
-#if ANCHORED
-    let position = sub3(stored, mvps[cluster.mvp].anchor);
-    if mvps[cluster.mvp].has_residuals == 0u {
-        return position;
-    }
-    let vertex_count = cluster.counts >> 16u;
-    return add3(position, vector_by_axis(cluster.first_word - 3u * vertex_count + vertex, vertex_count));
-#else
-    return stored;
-#endif
-}
-
-fn anchored_position(cluster: Chosen, vertex: u32) -> vec3<f32> {
-    return anchored(cluster, vertex, stored_position(cluster, vertex));
-}
-
-fn fetch(cluster: Chosen, thread: u32) -> Share {
-    let vertex_count = cluster.counts >> 16u;
-    let triangle = cluster.first_word + 3u * vertex_count + min(thread, primitive_count(cluster) - 1u);
-    var index = cluster.first_index + thread;
-    if cluster.first_index == LISTED {
-        index = words[triangle + primitive_count(cluster)];
-    }
-    return Share(stored_position(cluster, min(thread, vertex_count - 1u)), words[triangle], index);
-}
-
-fn unpack_corners(packed: u32) -> vec3<u32> {
-    return (vec3(packed) >> vec3(0u, 8u, 16u)) & vec3(0xFFu);
-}
 
 fn send_to_clipper(cluster: Chosen, corners: vec3<u32>, tie: u32) {
     let slot = atomicAdd(&bins.statuses[view].unclipped, 1u);
@@ -94,7 +54,7 @@ fn sift(cluster: Chosen, share: Share) {
     let y = vec3(vertices[corners[0]].y, vertices[corners[1]].y, vertices[corners[2]].y);
     if min(x[0], min(x[1], x[2])) == OUTSIDE {
         let beyond = select(vec3(0), y, x == vec3(OUTSIDE));
-        if (beyond[0] & beyond[1] & beyond[2]) == 0 {
+        if FILLS_QUEUES && (beyond[0] & beyond[1] & beyond[2]) == 0 {
             send_to_clipper(cluster, corners, tie);
         }
         return;
@@ -130,7 +90,7 @@ fn draw_directly(triangle: Triangle, first: vec2<i32>, stride: vec2<i32>) {
         var index = row_index;
         for (var x = 0.0; x <= last.x; x += f32(stride.x)) {
             if is_inside(values) {
-                atomicMax(&keys[index], (u64(rank_on(slope, vec2(x, y))) << 32u) | u64(triangle.tie));
+                offer_key(index, rank_on(slope, vec2(x, y)), triangle.tie);
             }
             values += edges.step_x * stride.x;
             index += stride.x;
@@ -157,7 +117,7 @@ fn finish(task: u32, team_tasks: u32, culled_sign: i32) {
             let first = vec2<i32>(vec2(member % u32(TEAM_WIDTH), member / u32(TEAM_WIDTH)));
             let stride = select(vec2(1), vec2(TEAM_WIDTH, TEAM_HEIGHT), in_team);
             draw_directly(triangle_between(a, b, c, area, survivor.tie), first, stride);
-            if jobs[view].counts != 0u && member == 0u {
+            if counts_primitives() && member == 0u {
                 atomicAdd(&bins.statuses[view].direct, 1u);
             }
         }
@@ -165,7 +125,7 @@ fn finish(task: u32, team_tasks: u32, culled_sign: i32) {
     }
 #endif
     let area = area_of(a, b, c);
-    if !is_culled(area, culled_sign) {
+    if FILLS_QUEUES && !is_culled(area, culled_sign) {
         let triangle = triangle_between(a, b, c, area, survivor.tie);
         enqueue(triangle, pixels_of(triangle));
     }
@@ -177,7 +137,6 @@ fn main(
     @builtin(num_workgroups) groups: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    const_assert MESHLET_VERTICES == MESHLET_TRIANGLES;
     enter_view(group);
     let turns = choose_items(group.x, groups.x, thread);
     if turns == 0u {
@@ -189,9 +148,7 @@ fn main(
         let share = next;
         // The next cluster is on its way from memory while this one is drawn.
         next = fetch(chosen[min(turn + 1u, turns - 1u)], thread);
-        if thread < (cluster.counts >> 16u) {
-            vertices[thread] = vertex_at(apply(mvps[cluster.mvp].rows, anchored(cluster, thread, share.position)));
-        }
+        project_vertex(cluster, share, thread);
         if thread == 0u {
             atomicStore(&solo_count, 0u);
             atomicStore(&team_count, 0u);

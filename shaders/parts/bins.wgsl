@@ -17,6 +17,11 @@ fn hi_z_of(tile: i32) -> u32 {
 fn hi_z_updates() -> u32 {
     return bins.statuses[view].hi_z_updates;
 }
+
+// The lowest hi-Z of any tile, after so many updates.
+fn lowest_hi_z(updates: u32) -> u32 {
+    return select(0u, ~bins.statuses[view].inverted_lowest[min(updates - 1u, KEPT_UPDATES - 1u)], updates > 0u);
+}
 #else
 alias Counter = atomic<u32>;
 
@@ -28,5 +33,10 @@ fn hi_z_of(tile: i32) -> u32 {
 
 fn hi_z_updates() -> u32 {
     return atomicLoad(&bins.statuses[view].hi_z_updates);
+}
+
+// What writes the bins and takes points never has a hi-Z.
+fn lowest_hi_z(updates: u32) -> u32 {
+    return 0u;
 }
 #endif

@@ -6,25 +6,11 @@
 
 #import setup/footprint
 #import parts/bins
+#import parts/chosen
 #import parts/draws
-
-@group(0) @binding(MVPS) var<storage, read> mvps: array<Mvp>;
-
-// All that drawing needs of an item, so that nothing has to be waited for before its data can be asked for.
-struct Chosen {
-    first_word: u32,
-    // The number of primitives in the low half, and of vertices in the high half.
-    counts: u32,
-    first_index: u32,
-    mvp: u32,
-}
 
 var<workgroup> chosen: array<Chosen, MAX_GROUP_ITEMS>;
 var<workgroup> chosen_count: atomic<u32>;
-
-fn primitive_count(cluster: Chosen) -> u32 {
-    return cluster.counts & 0xFFFFu;
-}
 
 // Whether what has been drawn already beats `best_rank` in every pixel of a footprint.
 fn is_hidden(footprint: Footprint, best_rank: u32) -> bool {
@@ -45,16 +31,23 @@ fn is_hidden(footprint: Footprint, best_rank: u32) -> bool {
 fn must_draw(cluster: Cluster, mvp: Mvp) -> bool {
     let updates = hi_z_updates();
 #if POINTS
+    // Most clusters of a dense cloud lose wherever they are.
+    if jobs[view].viewport.points_by_depth == 0u && cluster.best_rank < lowest_hi_z(updates) {
+        return false;
+    }
     let footprint = footprint_of(mvp, cluster.centre, cluster.half_size, jobs[view].viewport.point_size / 2);
     let best_rank = best_point_rank(footprint, cluster.best_rank);
 #else
     let footprint = footprint_of(mvp, cluster.centre, cluster.half_size, 0);
     let best_rank = best_surface_rank(footprint);
-    // Slabs of depth are drawn front to back, with an update of the hi-Z after each.
+#if TIES
+#else
+    // Slabs of depth are drawn front to back, with an update of the hi-Z after each. Ties need no order.
     let is_past = vec2<u32>(vec2(footprint.least_depth) > jobs[view].slab_ends);
     if is_past.x + is_past.y != updates {
         return false;
     }
+#endif
 #endif
     return !is_empty(footprint.pixels) && !(updates > 0u && is_hidden(footprint, best_rank));
 }

@@ -1,26 +1,24 @@
 // Drawing splats directly, with atomics.
 
 #import setup/splat
+#import parts/keys
 #import parts/surface
 
-@group(0) @binding(KEYS) var<storage, read_write> keys: array<atomic<u64>>;
-
-// A key for one pixel, or 0.
+// A key for one pixel, unless its tie is 0.
 struct Offer {
     index: i32,
-    key: u64,
+    rank: u32,
+    tie: u32,
 }
 
 fn offer_at(splat: Splat, pixel: vec2<i32>) -> Offer {
     let index = select(0, pixel_index(pixel), splat.tie != 0u);
-    let shows = (splat.tie != 0u) & (splat.surface_rank >= surface_rank_at(index));
-    return Offer(index, select(u64(0), (u64(splat.rank) << 32u) | u64(splat.tie), shows));
+    return Offer(index, splat.rank, select(0u, splat.tie, splat.surface_rank >= surface_rank_at(index)));
 }
 
-// Nothing waits for this atomic. A look at the pixel first would have to, and costs more than it saves.
 fn plot(offer: Offer) {
-    if offer.key != u64(0) {
-        atomicMax(&keys[offer.index], offer.key);
+    if offer.tie != 0u {
+        offer_key(offer.index, offer.rank, offer.tie);
     }
 }
 

@@ -46,6 +46,8 @@ pub(crate) struct GpuOptions {
     pub groupshared: Option<u32>,
     pub buffer_limit: Option<u64>,
     pub without_atomics: bool,
+    /// Nothing is drawn directly. The occupancy study wants work for the tile shader in any scene.
+    pub bins_everything: bool,
     pub shader_checks: bool,
     /// Text that is replaced in every shader, so that tests can see the self-check fail.
     #[cfg(test)]
@@ -97,7 +99,7 @@ impl Options {
         self
     }
 
-    /// Draws as on a GPU that has no 64-bit atomics: everything goes through the bins.
+    /// Draws as on a GPU that has no 64-bit atomics, which takes two passes over many small primitives.
     pub fn without_atomics(mut self) -> Self {
         self.gpu.without_atomics = true;
         self

@@ -27,3 +27,10 @@ pub(crate) fn prefetch<T>(_address: *const T) {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
     }
 }
+
+/// Starts to load what the next pushes will write to. Many lists are more streams than the processor follows by itself.
+#[inline(always)]
+pub(crate) fn prefetch_past<T>(list: &[T]) {
+    const BYTES_AHEAD: usize = 128;
+    prefetch(list.as_ptr_range().end.wrapping_byte_add(BYTES_AHEAD));
+}

@@ -1,7 +1,7 @@
 //! Sharing between threads.
 
 use std::panic::{RefUnwindSafe, UnwindSafe};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -64,6 +64,37 @@ impl Threads {
             None => work(),
         }
     }
+}
+
+/// Does `tasks` on the threads of the current pool, in about their order.
+///
+/// A caller from outside the pool sleeps through a parallel iterator, and waking it takes as long as a small frame does.
+/// Here it takes tasks itself, and a single task wakes no thread at all.
+pub(crate) fn share_out<T: Send>(tasks: impl IntoIterator<Item = T>, work: impl Fn(T) + Sync) {
+    const LONGEST_SPIN: Duration = Duration::from_micros(200);
+    let tasks: Vec<Mutex<Option<T>>> = tasks.into_iter().map(|task| Mutex::new(Some(task))).collect();
+    let helpers = tasks.len().min(rayon::current_num_threads()).saturating_sub(1);
+    let (next, finished_helpers) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let take_tasks = || {
+        std::iter::from_fn(|| lock(tasks.get(next.fetch_add(1, Ordering::Relaxed))?).take()).for_each(&work);
+    };
+    if helpers == 0 {
+        return take_tasks();
+    }
+    rayon::in_place_scope(|scope| {
+        for _ in 0..helpers {
+            scope.spawn(|_| {
+                take_tasks();
+                finished_helpers.fetch_add(1, Ordering::Relaxed);
+            });
+        }
+        take_tasks();
+        // The scope's end is what waits. A thread of the pool does other work there, but any other would sleep.
+        let (started, would_sleep) = (Instant::now(), rayon::current_thread_index().is_none());
+        while would_sleep && finished_helpers.load(Ordering::Relaxed) < helpers && started.elapsed() < LONGEST_SPIN {
+            std::hint::spin_loop();
+        }
+    });
 }
 
 /// Keeps the threads of the current pool looking for work until it is dropped, or until its time is up.

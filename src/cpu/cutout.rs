@@ -1,6 +1,6 @@
 //! Drawing masked triangles into a band's tiles. `shaders/tile.wgsl` does the same on the GPU, with `MASKED` set.
 
-use super::plane::{Band, SIDE};
+use super::plane::Band;
 use crate::raster::binning::Primitive;
 use crate::raster::setup::{Cutout, PixelRect, TILE, Viewport, key};
 
@@ -13,14 +13,14 @@ pub(super) fn draw_cutout(viewport: &Viewport, band: &mut Band, masks: &[u32], c
         if viewport.rank(triangle.nearest) < band.hi_z[column] {
             continue;
         }
-        let (tile, left) = (&mut band.tiles[column], column as i32 * TILE);
+        let left = column as i32 * TILE;
         let pixels = in_band.intersect(PixelRect { left, right: left + TILE - 1, ..in_band });
         for y in pixels.top..=pixels.bottom {
-            let (ranks, ties) = (&mut tile.ranks[y as usize % SIDE], &mut tile.ties[y as usize % SIDE]);
             for x in (pixels.left..=pixels.right).filter(|&x| edges.iter().all(|edge| edge.exact(x, y) >= 0)) {
-                let (rank, lane) = (viewport.rank(triangle.nearness(x, y)), x as usize % SIDE);
-                if key(rank, triangle.tie) > key(ranks[lane], ties[lane]) && cutout.is_solid(viewport, masks, x, y) {
-                    (ranks[lane], ties[lane]) = (rank, triangle.tie);
+                let offered = key(viewport.rank(triangle.nearness(x, y)), triangle.tie);
+                let stripe = band.stripe(x as usize);
+                if offered > stripe.key(x as usize, y as usize) && cutout.is_solid(viewport, masks, x, y) {
+                    stripe.set_key(x as usize, y as usize, offered);
                 }
             }
         }

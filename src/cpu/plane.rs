@@ -2,29 +2,47 @@
 
 use rayon::prelude::*;
 
+use crate::base::sync::share_out;
 use crate::raster::KeyPlane;
 use crate::raster::binning::HiZ;
 use crate::raster::setup::{PixelRect, TILE, key};
 
 pub(super) const SIDE: usize = TILE as usize;
+/// The width of a stripe.
+pub(super) const STRIPE: usize = 4;
 
-/// The two halves of the keys lie apart, so that a row of either is one vector and one cache line.
+/// Four columns of a tile's pixels, row by row. A vector of 16 keys is then a square, and wastes fewer lanes on a small
+/// triangle than a row would. The two halves of the keys lie apart.
 #[derive(Clone)]
 #[repr(C, align(64))]
-pub(super) struct Tile {
-    pub ranks: [[u32; SIDE]; SIDE],
-    pub ties: [[u32; SIDE]; SIDE],
+pub(super) struct Stripe {
+    pub ranks: [[u32; STRIPE]; SIDE],
+    pub ties: [[u32; STRIPE]; SIDE],
 }
 
-impl Tile {
-    const EMPTY: Self = Self { ranks: [[0; SIDE]; SIDE], ties: [[0; SIDE]; SIDE] };
+pub(super) type Tile = [Stripe; SIDE / STRIPE];
+
+const EMPTY_STRIPE: Stripe = Stripe { ranks: [[0; STRIPE]; SIDE], ties: [[0; STRIPE]; SIDE] };
+const EMPTY_TILE: Tile = [EMPTY_STRIPE; SIDE / STRIPE];
+
+impl Stripe {
+    /// The key of a pixel of this stripe, which is given by its place in the frame.
+    #[inline(always)]
+    pub fn key(&self, x: usize, y: usize) -> u64 {
+        key(self.ranks[y % SIDE][x % STRIPE], self.ties[y % SIDE][x % STRIPE])
+    }
+
+    #[inline(always)]
+    pub fn set_key(&mut self, x: usize, y: usize, key: u64) {
+        (self.ranks[y % SIDE][x % STRIPE], self.ties[y % SIDE][x % STRIPE]) = ((key >> 32) as u32, key as u32);
+    }
 
     /// Pixels past `width` and `height` are outside the frame. They get the top rank, which keeps the hi-Z up.
     fn clear(&mut self, width: usize, height: usize) {
-        *self = Self::EMPTY;
-        if width < SIDE || height < SIDE {
+        *self = EMPTY_STRIPE;
+        if width < STRIPE || height < SIDE {
             for (y, row) in self.ranks.iter_mut().enumerate() {
-                row[if y < height { width.min(SIDE) } else { 0 }..].fill(u32::MAX);
+                row[if y < height { width.min(STRIPE) } else { 0 }..].fill(u32::MAX);
             }
         }
     }
@@ -41,16 +59,25 @@ pub(super) struct Band<'a> {
 }
 
 impl Band<'_> {
+    /// The stripe that has the pixels of column `x`.
+    #[inline(always)]
+    pub fn stripe(&mut self, x: usize) -> &mut Stripe {
+        &mut self.tiles.as_flattened_mut()[x / STRIPE]
+    }
+
     pub fn clear(&mut self) {
-        for (column, tile) in self.tiles.iter_mut().enumerate() {
-            tile.clear(self.pixels.width() - column * SIDE, self.pixels.height());
+        for (stripe, left) in self.tiles.as_flattened_mut().iter_mut().zip((0..).step_by(STRIPE)) {
+            stripe.clear(self.pixels.width().saturating_sub(left), self.pixels.height());
         }
     }
 
     /// Reads the band into the cache in order, which is several times as fast as missing each line at random.
     pub fn warm(&self) {
-        let rows = self.tiles.iter().flat_map(|tile| tile.ranks.iter().chain(&tile.ties));
-        std::hint::black_box(rows.fold(0, |all, row| all | row[0]));
+        const ROWS_IN_LINE: usize = 4;
+        let of_stripe = |stripe: &Stripe| {
+            (0..SIDE).step_by(ROWS_IN_LINE).fold(0, |all, y| all | stripe.ranks[y][0] | stripe.ties[y][0])
+        };
+        std::hint::black_box(self.tiles.as_flattened().iter().fold(0, |all, stripe| all | of_stripe(stripe)));
     }
 
     /// Raises the hi-Z of each tile to its weakest winner.
@@ -58,7 +85,11 @@ impl Band<'_> {
     pub fn update_hi_z(&mut self) {
         *self.drawn_since_update = 0;
         for (tile, reached) in self.tiles.iter().zip(&mut *self.hi_z) {
-            *reached = tile.ranks.as_flattened().iter().fold(u32::MAX, |lowest, &rank| lowest.min(rank));
+            let mut lowest = [u32::MAX; STRIPE * SIDE];
+            for stripe in tile {
+                lowest.iter_mut().zip(stripe.ranks.as_flattened()).for_each(|(low, &rank)| *low = rank.min(*low));
+            }
+            *reached = lowest.into_iter().fold(u32::MAX, u32::min);
         }
     }
 }
@@ -78,7 +109,7 @@ impl Plane {
         let count = frame.tiles_in(frame).area();
         self.frame = frame;
         self.tiles.truncate(count);
-        self.tiles.par_extend(rayon::iter::repeat_n(Tile::EMPTY, count - self.tiles.len()));
+        self.tiles.par_extend(rayon::iter::repeat_n(EMPTY_TILE, count - self.tiles.len()));
         self.hi_z.clear();
         self.hi_z.resize(count, 0);
         self.drawn_since_update.clear();
@@ -94,14 +125,15 @@ impl Plane {
         HiZ::new(&self.hi_z, self.columns())
     }
 
-    pub(super) fn band(&self, index: usize) -> &[Tile] {
-        &self.tiles[index * self.columns()..][..self.columns()]
+    pub(super) fn band(&self, index: usize) -> &[Stripe] {
+        self.tiles[index * self.columns()..][..self.columns()].as_flattened()
     }
 
     pub(super) fn for_each_band(&mut self, draw: impl Fn(Band) + Sync) {
         let (frame, columns, is_stale) = (self.frame, self.columns(), std::mem::take(&mut self.is_stale));
-        let bands = self.tiles.par_chunks_mut(columns).zip(self.hi_z.par_chunks_mut(columns));
-        bands.zip(&mut self.drawn_since_update).enumerate().with_max_len(1).for_each(
+        let bands = self.tiles.chunks_mut(columns).zip(self.hi_z.chunks_mut(columns));
+        share_out(
+            bands.zip(&mut self.drawn_since_update).enumerate(),
             |(index, ((tiles, hi_z), drawn_since_update))| {
                 let mut band = Band { index, pixels: frame.band(index), tiles, hi_z, drawn_since_update };
                 if is_stale {
@@ -123,10 +155,8 @@ impl Plane {
     pub fn keys(&self) -> Vec<u64> {
         let mut keys = vec![0; self.frame.area()];
         keys.par_chunks_mut(self.frame.width()).enumerate().for_each(|(y, row)| {
-            for (keys, tile) in row.chunks_mut(SIDE).zip(self.band(y / SIDE)) {
-                for ((out, &rank), &tie) in keys.iter_mut().zip(&tile.ranks[y % SIDE]).zip(&tile.ties[y % SIDE]) {
-                    *out = key(rank, tie);
-                }
+            for (keys, stripe) in row.chunks_mut(STRIPE).zip(self.band(y / SIDE)) {
+                keys.iter_mut().enumerate().for_each(|(x, key)| *key = stripe.key(x, y));
             }
         });
         keys
@@ -135,15 +165,14 @@ impl Plane {
 
 impl KeyPlane for Plane {
     fn read(&self, x: usize, y: usize, ranks: &mut [u32], ties: &mut [u32]) {
-        let tiles = &self.band(y / SIDE)[x / SIDE..];
-        for ((ranks, ties), tile) in ranks.chunks_mut(SIDE).zip(ties.chunks_mut(SIDE)).zip(tiles) {
-            // Copies of a known length are single instructions.
-            if let (Some(ranks), Some(ties)) = (ranks.first_chunk_mut(), ties.first_chunk_mut()) {
-                (*ranks, *ties) = (tile.ranks[y % SIDE], tile.ties[y % SIDE]);
-            } else {
-                ranks.copy_from_slice(&tile.ranks[y % SIDE][..ranks.len()]);
-                ties.copy_from_slice(&tile.ties[y % SIDE][..ties.len()]);
-            }
+        let stripes = &self.band(y / SIDE)[x / STRIPE..];
+        // Copies of a known length are single instructions.
+        let ((ranks, last_ranks), (ties, last_ties)) = (ranks.as_chunks_mut(), ties.as_chunks_mut());
+        for ((ranks, ties), stripe) in ranks.iter_mut().zip(ties).zip(stripes) {
+            (*ranks, *ties) = (stripe.ranks[y % SIDE], stripe.ties[y % SIDE]);
+        }
+        for (x, (rank, tie)) in last_ranks.iter_mut().zip(last_ties).enumerate() {
+            (*rank, *tie) = (stripes[ranks.len()].ranks[y % SIDE][x], stripes[ranks.len()].ties[y % SIDE][x]);
         }
     }
 }

@@ -6,10 +6,11 @@ use rayon::prelude::*;
 
 use super::device::Gpu;
 use super::forecast::{Forecast, slab_ends};
-use super::host_binned::draw_host_binned;
+use super::host_binned::HostBinner;
 use super::kernels::{MASKED_TILE, TRIANGLES, Variant};
 use super::layout::{CLUSTER_LIST, Job, MAX_VIEWS, Store, Tally, keys_per_view};
 use super::loose_points::draw_host_points;
+use super::mirror::Mirror;
 use super::refit::{NewVertices, refitted_words};
 use super::resident::{Page, Residence, Resident};
 use super::round::Rounds;
@@ -65,7 +66,7 @@ pub(crate) fn views_in_batch(
     let most_refitted = same_size.clone().map(|view| view.vertices.iter().map(refitted_bytes).sum()).max();
     let items = match residence {
         Residence::Device(resident) => scene.layers().map(|layer| resident.item_count(layer) as usize).sum(),
-        Residence::Host(_) => 0,
+        Residence::Host(..) => 0,
     };
     // Each pair is what there is room for, and what one view takes of it.
     let budgets = [
@@ -108,7 +109,8 @@ impl<'a> Batch<'a> {
         let (scene, is_triangles) = (self.scene(), layer == Layer::Triangles);
         let primitives = if is_triangles { scene.meshes.primitives } else { scene.clouds.primitives };
         let is_big = primitives >= OCCLUSION_TRIANGLES.min(gpu.buffer_limit / 16) || self.probe == Probe::EveryStage;
-        let has_slabs = is_triangles && is_big && gpu.draws_directly(layer, &self.lists[0].projection.viewport);
+        let direct = gpu.direct(layer, &self.lists[0].projection.viewport, primitives);
+        let has_slabs = is_triangles && is_big && direct.is_some();
         let job = |(view, list): (usize, &Arc<DrawList>)| {
             let job = Job::new(list.projection.viewport.through(self.window), view);
             Job {
@@ -124,7 +126,8 @@ impl<'a> Batch<'a> {
             let refitted = self.new_vertices.as_ref().filter(|_| is_triangles).map_or(0, NewVertices::item_count);
             let forecasts = self.lists.iter().filter(|_| is_triangles).map(|list| Forecast::of_triangles(list));
             let forecast = forecasts.fold(Forecast::default(), Forecast::or);
-            Rounds::new(gpu, layer, jobs.clone(), resident.item_count(layer) + refitted, primitives, forecast)
+            let items = resident.item_count(layer) + refitted;
+            Rounds::new(gpu, layer, jobs.clone(), (items, primitives), direct, forecast)
         });
         LayerState { layer, jobs, rounds, has_begun: false }
     }
@@ -160,9 +163,9 @@ impl<'a> Batch<'a> {
                     rounds.record(workspace, &tiers, &mvps, begins)?;
                     None
                 }
-                (Residence::Host(packed), _) if begins => {
+                (Residence::Host(packed, mirror), _) if begins => {
                     workspace.clear(Store::keys(layer), 8 * keys_per_view(self.window) * views);
-                    Some(packed)
+                    Some((packed, mirror))
                 }
                 _ => None,
             };
@@ -178,8 +181,9 @@ impl<'a> Batch<'a> {
         &mut self,
         workspace: &mut Workspace,
         place: usize,
-        packed: Option<&PackedScene>,
+        on_host: Option<(&PackedScene, &Mirror)>,
     ) -> Result<()> {
+        let (packed, mirror) = on_host.unzip();
         let (LayerState { layer, jobs, .. }, lists, profile) = (&self.layers[place], &self.lists, &mut self.profile);
         if *layer == Layer::Points {
             let Some(packed) = packed else { return Ok(()) };
@@ -191,13 +195,19 @@ impl<'a> Batch<'a> {
         let has_host_refit = self.new_vertices.is_none() && lists.iter().any(|list| !list.posed.deformed.is_empty());
         if packed.is_some() || has_host_refit {
             let work = |view: usize| lists[view].triangle_work(&jobs[view].viewport, packed);
-            draw_host_binned(workspace, &TRIANGLES.tile, |bands| &mut bands.triangles, jobs, work, profile)?;
+            let mvps: Vec<_> = lists.iter().map(|list| list.mvps(Layer::Triangles)).collect();
+            let mirror = mirror.filter(|mirror| !mirror.pages.is_empty()).map(|mirror| (mirror, &mvps[..]));
+            let binner =
+                HostBinner { tile_shader: &TRIANGLES.tile, lists_of: |lists| &mut lists.triangles, jobs, mirror };
+            binner.draw(workspace, work, profile)?;
         }
         let cutouts = &lists[0].posed.scene.cutouts;
         if !cutouts.is_empty() {
             workspace.replace(Store::Masks, "alpha masks", &[bytemuck::cast_slice(&cutouts.masks)])?;
             let work = |view: usize| lists[view].cutout_work(&jobs[view].viewport);
-            draw_host_binned(workspace, &MASKED_TILE, |bands| &mut bands.cutouts, jobs, work, profile)?;
+            let binner =
+                HostBinner { tile_shader: &MASKED_TILE, lists_of: |lists| &mut lists.cutouts, jobs, mirror: None };
+            binner.draw(workspace, work, profile)?;
         }
         Ok(())
     }

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use rayon::prelude::*;
 use wgpu::util::StagingBelt;
 use wgpu::{Buffer, BufferSize, BufferUsages, WriteOnly};
 
 use super::device::Gpu;
 use super::tuning::{STAGING_BYTES, STAGING_IN_FLIGHT};
+use crate::base::sync::share_out;
 use crate::error::Result;
 
 /// Writes up to this size have a ring of their own, so that small jobs never pay for the big one.
@@ -158,6 +158,6 @@ pub(crate) fn copy_pieces(pieces: &[&[u8]], mut staging: WriteOnly<[u8]>) {
     if is_small {
         pairs.for_each(|(mut to, from)| to.copy_from_slice(from));
     } else {
-        pairs.collect::<Vec<_>>().into_par_iter().for_each(|(mut to, from)| to.copy_from_slice(from));
+        share_out(pairs, |(mut to, from)| to.copy_from_slice(from));
     }
 }

@@ -8,9 +8,9 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::adapter::{ATOMICS, DeviceInfo, describe};
-use super::kernels::{Kernel, Variant};
+use super::kernels::{Direct, Kernel, Variant};
 use super::pipeline::{Access, Pipeline, PipelineKey, buffer_layout};
-use super::tuning::{DEFAULT_GROUPSHARED, DIRECT_POINT_SIZE, MAX_GROUP_ITEMS, SPIN};
+use super::tuning::{DEFAULT_GROUPSHARED, DIRECT_POINT_SIZE, MAX_GROUP_ITEMS, SPIN, TWO_PASS_DENSITY};
 use crate::base::options::{Binner, GpuOptions};
 use crate::base::sync::lock;
 use crate::error::{Error, Result};
@@ -92,10 +92,16 @@ impl Gpu {
         })
     }
 
-    /// Whether the small primitives of a layer can be drawn without bins.
-    pub(super) fn draws_directly(&self, layer: Layer, viewport: &Viewport) -> bool {
-        let is_allowed = !self.options.without_atomics && self.options.binner != Some(Binner::Cpu);
-        self.info.atomics_64 && is_allowed && (layer == Layer::Triangles || viewport.point_size <= DIRECT_POINT_SIZE)
+    /// How the small ones among a layer's `primitives` are drawn without bins, if they are.
+    pub(super) fn direct(&self, layer: Layer, viewport: &Viewport, primitives: u64) -> Option<Direct> {
+        let are_too_big = layer == Layer::Points && viewport.point_size > DIRECT_POINT_SIZE;
+        if are_too_big || self.options.bins_everything || self.options.binner == Some(Binner::Cpu) {
+            None
+        } else if self.info.atomics_64 && !self.options.without_atomics {
+            Some(Direct::WholeKeys)
+        } else {
+            (primitives >= TWO_PASS_DENSITY * viewport.tiles().area() as u64).then_some(Direct::Halves)
+        }
     }
 
     pub(super) fn pipeline_key(&self, kernel: &Kernel, variant: Variant) -> PipelineKey {

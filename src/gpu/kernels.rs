@@ -70,7 +70,7 @@ impl Kernel {
     /// A variant and a groupshared size, without what makes no difference to this kernel.
     pub(super) fn relevant(&self, variant: Variant, groupshared: u32) -> (Variant, u32) {
         let is_batched = variant.is_batched && !matches!(self.file, "select" | "refit" | "normals" | "splats");
-        let is_anchored = variant.is_anchored && matches!(self.file, "triangles" | "points");
+        let is_anchored = variant.is_anchored && matches!(self.file, "triangles" | "mirrored" | "points");
         (Variant { is_batched, is_anchored }, if self.file == "tile" { groupshared } else { 0 })
     }
 
@@ -94,11 +94,45 @@ impl Kernel {
     }
 }
 
+/// How primitives are drawn without bins.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Direct {
+    /// In one pass, with 64-bit atomics.
+    WholeKeys,
+    /// In a pass for ranks and then one for ties, with 32-bit atomics.
+    Halves,
+}
+
+/// A shader that draws directly, as each pass has it.
+pub(super) struct DirectKernels {
+    whole_keys: Kernel,
+    ranks: Kernel,
+    ties: Kernel,
+}
+
+impl DirectKernels {
+    const fn new([whole_keys, ranks, ties]: [&'static str; 3], kernel: Kernel) -> Self {
+        Self {
+            whole_keys: Kernel { name: whole_keys, flags: &["DIRECT", "WHOLE_KEYS"], ..kernel },
+            ranks: Kernel { name: ranks, flags: &["DIRECT"], ..kernel },
+            ties: Kernel { name: ties, flags: &["DIRECT", "TIES"], ..kernel },
+        }
+    }
+
+    /// The first pass, and the second if there is one.
+    pub fn passes(&self, direct: Direct) -> (&Kernel, Option<&Kernel>) {
+        match direct {
+            Direct::WholeKeys => (&self.whole_keys, None),
+            Direct::Halves => (&self.ranks, Some(&self.ties)),
+        }
+    }
+}
+
 /// The kernels that a round takes for one layer.
 pub(super) struct LayerKernels {
     pub begin: Kernel,
-    /// From clusters to primitives. It draws the small ones at once, with 64-bit atomics.
-    pub direct_setup: Kernel,
+    /// From clusters to primitives. It draws the small ones at once.
+    pub direct_setup: DirectKernels,
     /// The same, but everything goes to the bins.
     pub setup: Kernel,
     pub hi_z: Kernel,
@@ -114,9 +148,10 @@ impl LayerKernels {
 
 pub(super) static TRIANGLES: LayerKernels = LayerKernels {
     begin: Kernel::new("begin-triangles", "begin", &[], &[Bins, TriangleKeys]),
-    direct_setup: Kernel::new("triangles-direct", "triangles", &[Jobs], &[Bins, Queue, ClipQueue, TriangleKeys])
-        .with_flags(&["DIRECT"])
-        .with_page(),
+    direct_setup: DirectKernels::new(
+        ["triangles-direct", "triangles-ranks", "triangles-ties"],
+        Kernel::new("", "triangles", &[Jobs], &[Bins, Queue, ClipQueue, TriangleKeys]).with_page(),
+    ),
     setup: Kernel::new("triangles", "triangles", &[Jobs], &[Bins, Queue, ClipQueue]).with_page(),
     hi_z: Kernel::new("hi-z-triangles", "hi_z", &[TriangleKeys], &[Bins]),
     bin: Kernel::new("bin-triangles", "bin", &[Queue], &[Bins, Entries]),
@@ -125,10 +160,10 @@ pub(super) static TRIANGLES: LayerKernels = LayerKernels {
 
 pub(super) static POINTS: LayerKernels = LayerKernels {
     begin: Kernel::new("begin-points", "begin", &[], &[Bins, PointKeys]).for_points(),
-    direct_setup: Kernel::new("points-direct", "points", &[Jobs, TriangleKeys, Bins], &[PointKeys, Tally])
-        .for_points()
-        .with_flags(&["DIRECT"])
-        .with_page(),
+    direct_setup: DirectKernels::new(
+        ["points-direct", "points-ranks", "points-ties"],
+        Kernel::new("", "points", &[Jobs, TriangleKeys, Bins], &[PointKeys, Tally]).for_points().with_page(),
+    ),
     setup: Kernel::new("points", "points", &[Jobs], &[Bins, Queue]).for_points().with_page(),
     hi_z: Kernel::new("hi-z-points", "hi_z", &[PointKeys], &[Bins]).for_points(),
     bin: Kernel::new("bin-points", "bin", &[Queue], &[Bins, Entries]).for_points(),
@@ -136,10 +171,13 @@ pub(super) static POINTS: LayerKernels = LayerKernels {
 };
 
 pub(super) static CLIP: Kernel = Kernel::new("clip", "clip", &[Jobs, ClipQueue], &[Bins, Queue]);
+pub(super) static MIRRORED: Kernel = Kernel::new("mirrored", "mirrored", &[Jobs, Mirrored], &[Queue]).with_page();
 pub(super) static MASKED_TILE: Kernel =
     Kernel::new("tile-masked", "tile", &[Bins, Entries, Queue, Masks], &[TriangleKeys, Tally]).with_flags(&["MASKED"]);
-pub(super) static SPLATS: Kernel =
-    Kernel::new("splats", "splats", &[Queue, TriangleKeys], &[PointKeys]).for_points().with_flags(&["DIRECT"]);
+pub(super) static SPLATS: DirectKernels = DirectKernels::new(
+    ["splats", "splats-ranks", "splats-ties"],
+    Kernel::new("", "splats", &[Queue, TriangleKeys], &[PointKeys]).for_points(),
+);
 pub(super) static SELECT: Kernel = Kernel::new("select", "select", &[RectPlanes], &[Selection, TooClose]).with_page();
 pub(super) static REFIT: Kernel =
     Kernel::new("refit", "refit", &[NewVertices], &[RefittedClusters, RefittedWords]).with_page();
@@ -147,13 +185,9 @@ pub(super) static NORMALS: Kernel = Kernel::new("normals", "normals", &[NewVerti
 
 #[cfg(test)]
 pub(crate) fn all() -> impl Iterator<Item = &'static Kernel> {
-    let of_layer = |k: &'static LayerKernels| [&k.begin, &k.direct_setup, &k.setup, &k.hi_z, &k.bin, &k.tile];
-    [&TRIANGLES, &POINTS].into_iter().flat_map(of_layer).chain([
-        &CLIP,
-        &MASKED_TILE,
-        &SPLATS,
-        &SELECT,
-        &REFIT,
-        &NORMALS,
-    ])
+    let of_layer = |k: &'static LayerKernels| [&k.begin, &k.setup, &k.hi_z, &k.bin, &k.tile];
+    let of_passes = |k: &'static DirectKernels| [&k.whole_keys, &k.ranks, &k.ties];
+    let direct = [&TRIANGLES.direct_setup, &POINTS.direct_setup, &SPLATS].into_iter().flat_map(of_passes);
+    let others = [&CLIP, &MIRRORED, &MASKED_TILE, &SELECT, &REFIT, &NORMALS];
+    [&TRIANGLES, &POINTS].into_iter().flat_map(of_layer).chain(direct).chain(others)
 }

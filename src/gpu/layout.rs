@@ -15,6 +15,7 @@ pub(super) const MAX_LIST: u32 = 8192;
 pub(super) const CLUSTER_LIST: u64 = 1024;
 /// The room that a refitted meshlet gets, without its residuals.
 pub(super) const REFITTED_MESHLET_WORDS: usize = 3 * MESHLET_VERTICES + 2 * MESHLET_TRIANGLES;
+pub(super) const KEPT_UPDATES: usize = 8;
 /// The place of something that is not there.
 pub(crate) const ABSENT: u32 = u32::MAX;
 
@@ -82,10 +83,14 @@ shared_struct! {
         pub unclipped: Counter,
         /// The length of the longest list, if that is over the capacity.
         pub overfull: Counter,
-        pub hi_z_updates: Counter,
         /// The triangles that were drawn directly, while a frame is profiled.
         pub direct: Counter,
-        padding: [u32; 2],
+        pub hi_z_updates: Counter,
+        /// The workgroups that those updates took.
+        pub hi_z_groups: Counter,
+        padding: u32,
+        /// After each update, the lowest hi-Z of any tile, with its bits inverted. Later updates share the last place.
+        pub inverted_lowest: [Counter; KEPT_UPDATES],
     }
 }
 
@@ -115,6 +120,20 @@ shared_struct! {
 
 impl Draw {
     pub const REFITTED: u32 = 1 << 31;
+}
+
+shared_struct! {
+    /// An instance of a meshlet that the CPU binner has binned, and that the GPU is to set up.
+    pub(super) struct Mirrored {
+        pub first_word: u32,
+        /// The number of triangles in the low half, and of vertices in the high half.
+        pub counts: u32,
+        pub first_index: u32,
+        pub mvp: u32,
+        /// Where its first triangle goes in the queue.
+        pub first_slot: u32,
+        pub view: u32,
+    }
 }
 
 shared_struct! {
@@ -154,6 +173,7 @@ pub(crate) enum Store {
     PointKeys,
     Tally,
     Masks,
+    Mirrored,
     NewVertices,
     NewNormals,
     VertexSets,
@@ -172,7 +192,7 @@ pub(crate) enum Store {
 }
 
 impl Store {
-    pub const ALL: [Self; 22] = [
+    pub const ALL: [Self; 23] = [
         Self::Jobs,
         Self::Bins,
         Self::Queue,
@@ -182,6 +202,7 @@ impl Store {
         Self::PointKeys,
         Self::Tally,
         Self::Masks,
+        Self::Mirrored,
         Self::NewVertices,
         Self::NewNormals,
         Self::VertexSets,

@@ -1,6 +1,6 @@
 //! Drawing points that are not on the GPU, be they a scene's or those of a stream.
 
-use super::host_binned::draw_host_binned;
+use super::host_binned::HostBinner;
 use super::kernels::POINTS;
 use super::layout::{Job, Store};
 use super::streamed::draw_streamed;
@@ -20,10 +20,12 @@ pub(super) fn draw_host_points<'w>(
     work: impl Fn(usize) -> Vec<Work<'w>>,
     profile: &mut Profile,
 ) -> Result<()> {
-    if !workspace.gpu.draws_directly(Layer::Points, &jobs[0].viewport) {
-        return draw_host_binned(workspace, &POINTS.tile, |bands| &mut bands.splats, jobs, work, profile);
-    }
-    jobs.iter().enumerate().try_for_each(|(view, job)| draw_streamed(workspace, job, &work(view), profile))?;
+    // Points that stay on the host are many.
+    let Some(direct) = workspace.gpu.direct(Layer::Points, &jobs[0].viewport, u64::MAX) else {
+        let binner = HostBinner { tile_shader: &POINTS.tile, lists_of: |lists| &mut lists.splats, jobs, mirror: None };
+        return binner.draw(workspace, work, profile);
+    };
+    jobs.iter().enumerate().try_for_each(|(view, job)| draw_streamed(workspace, direct, job, &work(view), profile))?;
     workspace.write_jobs(jobs, &[])
 }
 

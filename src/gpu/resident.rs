@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::commands::Commands;
 use super::device::Gpu;
 use super::layout::Draw;
+use super::mirror::Mirror;
 use crate::base::sync::Lazy;
 use crate::error::Result;
 use crate::prepare::cluster::{Chunk, Cluster, TIERS};
@@ -17,8 +18,8 @@ use crate::prepare::{Layer, PackedCloud, PackedScene, PreparedScene, Reused};
 /// Where the clusters are that a GPU draws.
 pub(crate) enum Residence {
     Device(Resident),
-    /// On the host, from where each frame sends what it needs.
-    Host(PackedScene),
+    /// On the host, from where each frame sends what it needs. The mirror may be empty.
+    Host(PackedScene, Mirror),
 }
 
 /// The headers and the data of some clusters. Geometries share these buffers, and so do uploads.

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::device::Gpu;
 use super::forecast::Forecast;
-use super::kernels::{CLIP, LayerKernels};
+use super::kernels::{CLIP, Direct, LayerKernels};
 use super::layout::{CLUSTER_LIST, Job, MAX_LIST, Status, Store, Unclipped};
 use super::resident::Page;
 use super::tuning::*;
@@ -33,7 +33,7 @@ pub(super) struct Rounds {
     /// One for each view.
     jobs: Vec<Job>,
     primitives: u64,
-    is_direct: bool,
+    direct: Option<Direct>,
     forecast: Forecast,
     has_slabs: bool,
     wanted_slots: Slots,
@@ -55,14 +55,21 @@ enum State {
 
 impl Rounds {
     /// `forecast` is for a GPU that draws small primitives directly.
-    pub fn new(gpu: &Gpu, layer: Layer, jobs: Vec<Job>, items: u32, primitives: u64, forecast: Forecast) -> Self {
-        let (is_direct, views) = (gpu.draws_directly(layer, &jobs[0].viewport), jobs.len() as u64);
+    pub fn new(
+        gpu: &Gpu,
+        layer: Layer,
+        jobs: Vec<Job>,
+        (items, primitives): (u32, u64),
+        direct: Option<Direct>,
+        forecast: Forecast,
+    ) -> Self {
+        let views = jobs.len() as u64;
         let parts = (u64::from(items) * views).div_ceil(gpu.submit_items.into());
         Self {
             layer,
             primitives,
-            is_direct,
-            forecast: Forecast { needs_bins: forecast.needs_bins || !is_direct, ..forecast },
+            direct,
+            forecast: Forecast { needs_bins: forecast.needs_bins || direct.is_none(), ..forecast },
             has_slabs: jobs.iter().any(|job| job.slab_ends[0] < f32::MAX),
             wanted_slots: [FIRST_QUEUE_SLOTS / views, FIRST_CLIP_SLOTS / views, FIRST_LIST_SLOTS],
             rounds: split(0..items, parts).collect(),
@@ -120,6 +127,12 @@ impl Rounds {
         };
 
         let mut dispatches = vec![looping(&kernels.begin, viewport.window.area() as u64 / 8, GROUP)];
+        let draw_page = |kernel, page: &'p Page| {
+            let count = (page.items.start.max(items.start)..page.items.end.min(items.end)).len();
+            let groups = count.div_ceil(MAX_GROUP_ITEMS as usize).max(count.min(share_of(WANTED_GROUPS)));
+            (count > 0).then_some(Dispatch { kernel, page: Some(&page.bind_group), groups: [groups, 1, views] })
+        };
+        let (setup, ties) = self.direct.map_or((&kernels.setup, None), |direct| kernels.direct_setup.passes(direct));
         let slabs = if self.has_slabs { SLAB_ENDS.len() + 1 } else { 1 };
         // Triangles tell their slab by the number of updates. A cloud without tiers has only its pages to update between.
         let updates_by_page = self.layer == Layer::Points && tiers.len() == 1;
@@ -127,16 +140,15 @@ impl Rounds {
             for (number, page) in pages.iter().enumerate() {
                 let begins_later_step = step > 0 && number == 0;
                 let begins_later_page = updates_by_page && number > 0;
-                if self.is_direct && (begins_later_step || begins_later_page) {
+                if self.direct.is_some() && (begins_later_step || begins_later_page) {
                     dispatches.push(Dispatch::hi_z(self.layer, tiles, views));
                 }
-                let count = (page.items.start.max(items.start)..page.items.end.min(items.end)).len();
-                if count > 0 {
-                    let groups = count.div_ceil(MAX_GROUP_ITEMS as usize).max(count.min(share_of(WANTED_GROUPS)));
-                    let kernel = if self.is_direct { &kernels.direct_setup } else { &kernels.setup };
-                    dispatches.push(Dispatch { kernel, page: Some(&page.bind_group), groups: [groups, 1, views] });
-                }
+                dispatches.extend(draw_page(setup, page));
             }
+        }
+        if let Some(ties) = ties {
+            dispatches.push(Dispatch::hi_z(self.layer, tiles, views));
+            dispatches.extend(tiers.iter().flatten().filter_map(|page| draw_page(ties, page)));
         }
         if self.forecast.needs_clipping {
             dispatches.push(looping(&CLIP, self.primitives.min(slots[1]), CLIP_GROUP));

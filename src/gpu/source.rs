@@ -4,7 +4,7 @@
 
 use std::fmt::Write;
 
-use super::layout::{self, Draw, Job, Status, Store, Tally, Unclipped, VertexSet};
+use super::layout::{self, Draw, Job, Mirrored, Status, Store, Tally, Unclipped, VertexSet};
 use super::rect_planes::RectPlanes;
 use super::tuning;
 use crate::base::shared::Shared;
@@ -23,6 +23,7 @@ const FILES: &[(&str, &str)] = shader_files![
     "bin",
     "clip",
     "hi_z",
+    "mirrored",
     "normals",
     "points",
     "refit",
@@ -32,9 +33,12 @@ const FILES: &[(&str, &str)] = shader_files![
     "tile",
     "triangles",
     "parts/bins",
+    "parts/chosen",
     "parts/clusters",
     "parts/draws",
     "parts/four_points",
+    "parts/keys",
+    "parts/meshlet",
     "parts/plot",
     "parts/primitive",
     "parts/queue",
@@ -114,6 +118,7 @@ impl Source {
         source.declare::<Viewport>().declare::<Mvp>().declare::<Triangle>().declare::<Splat>().declare::<Cutout>();
         source.declare::<Cluster>().declare::<TileList>().declare::<Job>().declare::<Status>().declare::<Tally>();
         source.declare::<Draw>().declare::<Unclipped>().declare::<VertexSet>().declare::<RectPlanes>();
+        source.declare::<Mirrored>();
         source
     }
 
@@ -154,6 +159,7 @@ impl Source {
             .constant("BATCH", BATCH)
             .constant("MVPS", Store::MVPS_BINDING)
             .constant("MAX_VIEWS", layout::MAX_VIEWS)
+            .constant("KEPT_UPDATES", layout::KEPT_UPDATES)
             .constant("ABSENT", layout::ABSENT)
             .constant("REFITTED_MESHLET_WORDS", layout::REFITTED_MESHLET_WORDS)
             .constant("REFITTED", Draw::REFITTED)

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use wgpu::WriteOnly;
 
 use super::device::Mapping;
-use super::kernels::SPLATS;
+use super::kernels::{Direct, SPLATS};
 use super::layout::{Job, Store, tile_offset};
 use super::tuning::{GROUP, STAGING_BYTES};
 use super::workspace::{Dispatch, Workspace};
@@ -28,7 +28,13 @@ const TURN_CLUSTERS: usize = 4;
 const TURN_BYTES: usize = TURN_CLUSTERS * CLUSTER_POINTS * size_of::<Splat>();
 
 /// Adds `work` to the keys of one view's points. This recording does wait, but only for the hi-Z of the wave before.
-pub(super) fn draw_streamed(workspace: &mut Workspace, job: &Job, work: &[Work], profile: &mut Profile) -> Result<()> {
+pub(super) fn draw_streamed(
+    workspace: &mut Workspace,
+    direct: Direct,
+    job: &Job,
+    work: &[Work],
+    profile: &mut Profile,
+) -> Result<()> {
     let (gpu, tiles) = (workspace.gpu.clone(), job.viewport.tiles());
     let wave_bytes = STAGING_BYTES.min(gpu.buffer_limit).min((work.len().div_ceil(TURN_CLUSTERS) * TURN_BYTES) as u64);
     let (table_start, table_bytes) =
@@ -50,7 +56,10 @@ pub(super) fn draw_streamed(workspace: &mut Workspace, job: &Job, work: &[Work],
             profile.time("host wait", || gpu.read(table, |bytes| read_hi_z(bytes, &mut hi_z)))?;
         }
         workspace.write_jobs(&[Job { end_item: count as u32, ..*job }], &[])?;
-        workspace.run(&[Dispatch { kernel: &SPLATS, page: None, groups: [count.div_ceil(GROUP as usize), 1, 1] }]);
+        let (first, second) = SPLATS.passes(direct);
+        for kernel in [first].into_iter().chain(second) {
+            workspace.run(&[Dispatch { kernel, page: None, groups: [count.div_ceil(GROUP as usize), 1, 1] }]);
+        }
         if has_more() {
             workspace.run(&[Dispatch::hi_z(Layer::Points, tiles, 1)]);
             workspace.copy(Store::Bins, table_start..table_start + table_bytes, &readback, 0);

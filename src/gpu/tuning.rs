@@ -21,6 +21,8 @@ pub const TEAM_WIDTH: i32 = 4;
 pub const TEAM_HEIGHT: i32 = 1;
 /// Bigger points go through the bins.
 pub const DIRECT_POINT_SIZE: i32 = 4;
+/// Without 64-bit atomics, drawing directly takes two passes. With fewer primitives for each tile, the bins are faster.
+pub const TWO_PASS_DENSITY: u64 = 32;
 
 /// A workgroup takes up to this many clusters, once there are enough for `WANTED_GROUPS`. A GPU starts only about one
 /// workgroup per clock, which a million clusters would feel.
@@ -53,6 +55,8 @@ pub const STAGING_BYTES: u64 = 32 << 20;
 pub const STAGING_IN_FLIGHT: usize = 3;
 /// The CPU binner sends its primitives in waves of about this size, and bins the next while one is drawn.
 pub const HOST_WAVE_BYTES: usize = 24 << 20;
+/// A thread makes lists of about this many entries at a time.
+pub const TASK_ENTRIES: usize = 1 << 14;
 
 /// Views share a batch until their keys take this many bytes.
 pub const BATCH_BYTES: usize = 32 << 20;

@@ -17,7 +17,7 @@ use super::tuning::STAGING_BYTES;
 use crate::base::pool::Reusable;
 use crate::error::Result;
 use crate::prepare::Layer;
-use crate::raster::binning::Bands;
+use crate::raster::binning::TileLists;
 use crate::raster::setup::{Cutout, Mvp, PixelRect, Splat, TILE, Triangle};
 
 const JOBS_BYTES: u64 = (MAX_VIEWS * size_of::<Job>()) as u64;
@@ -38,16 +38,16 @@ impl Dispatch<'_> {
 
 /// The CPU binner's memory for each kind of primitive.
 #[derive(Default)]
-pub(super) struct HostBands {
-    pub triangles: Bands<Triangle>,
-    pub cutouts: Bands<Cutout>,
-    pub splats: Bands<Splat>,
+pub(super) struct HostLists {
+    pub triangles: TileLists<Triangle>,
+    pub cutouts: TileLists<Cutout>,
+    pub splats: TileLists<Splat>,
 }
 
 pub(crate) struct Workspace {
     pub gpu: Arc<Gpu>,
     pub commands: Commands,
-    pub(super) bands: HostBands,
+    pub(super) lists: HostLists,
     /// That of the kernels in the recording that is under way.
     pub(super) variant: Variant,
     /// Present while a frame is profiled.
@@ -71,7 +71,7 @@ impl Workspace {
         Self {
             gpu: gpu.clone(),
             commands: Commands::new(gpu),
-            bands: HostBands::default(),
+            lists: HostLists::default(),
             variant: Variant::default(),
             timer: None,
             buffers: Store::ALL.map(|store| allocate(gpu, store, if store == Store::Jobs { JOBS_BYTES } else { 256 })),
@@ -188,6 +188,17 @@ impl Workspace {
     pub(super) fn write_jobs(&mut self, jobs: &[Job], mvps: &[&[Mvp]]) -> Result<()> {
         let mvps = mvps.iter().map(|mvps| bytemuck::cast_slice(mvps));
         self.replace(Store::Jobs, "objects", &[bytemuck::cast_slice(jobs)].into_iter().chain(mvps).collect::<Vec<_>>())
+    }
+
+    /// See [`Commands::fill`].
+    pub(super) fn fill(
+        &mut self,
+        store: Store,
+        offset: u64,
+        bytes: u64,
+        fill: impl FnOnce(WriteOnly<[u8]>),
+    ) -> Result<()> {
+        self.commands.fill(&self.gpu, &self.buffers[store as usize], offset, bytes, fill)
     }
 
     /// See [`Commands::fill_in_parts`].

@@ -1,11 +1,14 @@
 //! What a frame draws: each instance with its model-view-projection, and the clusters of those that are in view.
 
-use rayon::prelude::*;
-
 use super::binning::{Primitive, Work};
 use super::setup::{Cutout, Footprint, Mvp, Projection, Splat, Triangle, Viewport};
+use crate::base::sync::share_out;
 use crate::prepare::cluster::Chunk;
 use crate::prepare::{Layer, PackedScene, PosedScene};
+
+/// A thread culls the clusters of at least this many chunks at a time.
+const TASK_CHUNKS: usize = 16;
+const MOST_TASKS: usize = 256;
 
 pub(crate) struct DrawList<'a> {
     pub posed: PosedScene<'a>,
@@ -87,11 +90,17 @@ fn visible_work<'w, P: Primitive>(
     mvps: &'w [Mvp],
     chunks_of: impl Fn(usize) -> &'w [Chunk] + Sync,
 ) -> Vec<Work<'w>> {
-    let of_instance = |(instance, mvp)| {
-        chunks_of(instance).par_iter().with_min_len(16).flat_map_iter(move |chunk| {
-            let words = chunk.words();
-            chunk.clusters.iter().filter_map(move |cluster| Work::new::<P>(viewport, mvp, cluster, words))
-        })
-    };
-    mvps.par_iter().enumerate().flat_map(of_instance).collect()
+    let of_instance = |instance: usize| chunks_of(instance).iter().map(move |chunk| (instance, chunk));
+    let chunks: Vec<(usize, &Chunk)> = (0..mvps.len()).flat_map(of_instance).collect();
+    let tasks = chunks.chunks(TASK_CHUNKS.max(chunks.len() / MOST_TASKS));
+    let mut parts: Vec<Vec<Work>> = vec![Vec::new(); tasks.len()];
+    share_out(tasks.zip(&mut parts), |(chunks, part)| {
+        let mut work = Vec::with_capacity(chunks.iter().map(|(_, chunk)| chunk.clusters.len()).sum());
+        for &(instance, chunk) in chunks {
+            let (mvp, words) = ((instance, &mvps[instance]), chunk.words());
+            work.extend(chunk.clusters.iter().filter_map(|cluster| P::work(viewport, mvp, cluster, words)));
+        }
+        *part = work;
+    });
+    parts.concat()
 }

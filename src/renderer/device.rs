@@ -6,6 +6,7 @@ use super::self_check::{self, Check, Verdicts};
 use crate::base::options::GpuOptions;
 use crate::base::pool::{Pool, Pooled};
 use crate::error::{Error, Result};
+use crate::gpu::commands::Commands;
 use crate::gpu::kernels::Variant;
 use crate::gpu::{self, DeviceInfo, Gpu, Workspace};
 
@@ -63,6 +64,13 @@ impl Device {
 
     pub fn workspace(&self) -> Pooled<Workspace> {
         self.workspaces.take_or(|| Workspace::new(&self.gpu))
+    }
+
+    /// Lets `fill` make and fill buffers, and waits until they are ready.
+    pub fn upload<T>(&self, fill: impl FnOnce(&mut Commands) -> Result<T>) -> Result<T> {
+        let mut workspace = self.workspace();
+        let (mapping, uploaded) = workspace.submit(0, |workspace| fill(&mut workspace.commands))?;
+        workspace.finish(mapping, |_| uploaded)
     }
 }
 

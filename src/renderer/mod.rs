@@ -38,7 +38,7 @@ use crate::base::sync::{Lazy, Threads, lock};
 use crate::cpu;
 use crate::error::{Error, Result};
 use crate::gpu::kernels::Variant;
-use crate::gpu::{Residence, Resident, Workspace};
+use crate::gpu::{Mirror, Residence, Resident};
 use crate::prepare::{PackedScene, PreparedScene};
 use crate::scene::Scene;
 
@@ -146,20 +146,25 @@ impl Renderer {
         let pack = || PackedScene::new(&scene, sorted, earlier.and_then(|old| Some((&**old.scene(), old.on_host()?))));
         let Some(device) = device else { return Ok(Uploaded::on_cpu(scene.clone(), pack())) };
 
+        let gpu = &device.gpu;
         let upload = || {
-            let (gpu, mut workspace) = (&device.gpu, device.workspace());
             let earlier = earlier.and_then(|old| Some((&**old.scene(), old.gpu()?.resident()?)));
-            let record =
-                |workspace: &mut Workspace| Resident::upload(gpu, &mut workspace.commands, &scene, sorted, earlier);
-            let (mapping, resident) = workspace.submit(0, record)?;
-            workspace.finish(mapping, |_| Residence::Device(resident))
+            device.upload(|commands| Resident::upload(gpu, commands, &scene, sorted, earlier)).map(Residence::Device)
         };
-        let may_stream = self.backend == Backend::Gpu && self.options.gpu.binner.unwrap_or_default() == Binner::Auto;
+        let binner = self.options.gpu.binner.unwrap_or_default();
+        let keep_on_host = || {
+            let packed = pack();
+            // A mirror only saves time, so a GPU that has no room for one does without.
+            let mirror =
+                (binner == Binner::Cpu).then(|| device.upload(|commands| Mirror::upload(gpu, commands, &packed)));
+            Residence::Host(packed, mirror.and_then(Result::ok).unwrap_or_default())
+        };
+        let may_stream = self.backend == Backend::Gpu && binner == Binner::Auto;
         let residence = match stays_on_host {
-            true => Ok(Residence::Host(pack())),
+            true => Ok(keep_on_host()),
             false => upload().or_else(|error| {
                 self.warn_if(may_stream, error, "the scene stays on the host, and is streamed for each frame")?;
-                Ok(Residence::Host(pack()))
+                Ok(keep_on_host())
             }),
         };
         match residence {

@@ -86,7 +86,12 @@ impl Check {
         let mesh = || awkward_mesh(has_residuals);
         let all_but = |left_out: &[Image]| Image::ALL.into_iter().filter(|image| !left_out.contains(image)).collect();
         match self {
-            Self::Triangles => keys(renderer, Scene::new().add(mesh()?), u64::MAX, &views),
+            Self::Triangles => {
+                // Without 64-bit atomics, a few triangles take other kernels than many do.
+                let few = Mesh::from_f64(&corners(has_residuals), unindexed(TRIANGLES / 10))?;
+                let of_many = keys(renderer, Scene::new().add(mesh()?), u64::MAX, &views)?;
+                Ok([of_many, keys(renderer, Scene::new().add(few), 2, &views)?].concat())
+            }
             Self::Masks => keys(renderer, Scene::new().add(with_holes(mesh()?)?), 2, &views),
             Self::Points => points(renderer, awkward_cloud(has_residuals)?, &views),
             Self::Select => {
@@ -176,11 +181,11 @@ fn images(renderer: &Renderer, mesh: Mesh, wanted: Vec<Image>, views: &[View]) -
     Ok(wanted.into_iter().zip(words).filter(|(image, _)| *image != Image::Color).flat_map(|(_, words)| words).collect())
 }
 
-/// Both are inside the scene, so that their planes cut it.
-fn cameras([width, height]: [u32; 2]) -> Result<[Camera; 2]> {
-    let camera =
-        Camera::builder().size(width, height).eye([0.1, 0.2, 0.9]).target([0.03, -0.1, 0.0]).near(0.3).far(1.8);
-    Ok([camera.fov(70.0).build()?, camera.ortho(1.1).build()?])
+/// Two are inside the scene, so that their planes cut it. From the third, most meshlets need no clipping.
+fn cameras([width, height]: [u32; 2]) -> Result<[Camera; 3]> {
+    let camera = Camera::builder().size(width, height).target([0.03, -0.1, 0.0]);
+    let inside = camera.eye([0.1, 0.2, 0.9]).near(0.3).far(1.8);
+    Ok([inside.fov(70.0).build()?, inside.ortho(1.1).build()?, camera.eye([0.3, 0.2, -4.0]).near(0.3).build()?])
 }
 
 fn in_cube(seed: u32) -> [f32; 3] {
@@ -208,8 +213,11 @@ fn corners(has_residuals: bool) -> Vec<[f64; 3]> {
 }
 
 pub(super) fn awkward_mesh(has_residuals: bool) -> Result<Mesh> {
-    let triangles: Vec<[u32; 3]> = (0..TRIANGLES).map(|triangle| [0, 1, 2].map(|k| 3 * triangle + k)).collect();
-    Mesh::from_f64(&corners(has_residuals), triangles)
+    Mesh::from_f64(&corners(has_residuals), unindexed(TRIANGLES))
+}
+
+fn unindexed(triangles: u32) -> Vec<[u32; 3]> {
+    (0..triangles).map(|triangle| [0, 1, 2].map(|k| 3 * triangle + k)).collect()
 }
 
 pub(super) fn awkward_cloud(has_residuals: bool) -> Result<Cloud> {

@@ -52,7 +52,15 @@ impl Uploaded {
 
     /// The GPU memory that its geometry takes, in bytes.
     pub fn device_bytes(&self) -> u64 {
-        self.0.on_gpu.as_ref().and_then(OnGpu::resident).map_or(0, |resident| resident.bytes)
+        self.0.on_gpu.as_ref().map_or(0, |on_gpu| match &on_gpu.residence {
+            Residence::Device(resident) => resident.bytes,
+            Residence::Host(_, mirror) => mirror.bytes,
+        })
+    }
+
+    /// What assigns its primitives to tiles, if a GPU draws it.
+    pub(crate) fn binner(&self) -> Option<&'static str> {
+        self.gpu().map(|on_gpu| if on_gpu.resident().is_some() { "gpu" } else { "cpu" })
     }
 
     pub(super) fn scene(&self) -> &Arc<PreparedScene> {
@@ -66,7 +74,7 @@ impl Uploaded {
     /// Its clusters, if the host has them, whatever draws them.
     pub(super) fn on_host(&self) -> Option<&PackedScene> {
         match &self.0.on_gpu {
-            Some(OnGpu { residence: Residence::Host(packed), .. }) => Some(packed),
+            Some(OnGpu { residence: Residence::Host(packed, _), .. }) => Some(packed),
             _ => self.0.on_cpu.get(),
         }
     }

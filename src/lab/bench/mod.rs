@@ -102,10 +102,9 @@ impl Workload {
 
             let camera = &self.camera();
             let (times, digest) = (self.time_task(renderer, &uploaded, runs)?, self.digest(renderer, &uploaded)?);
-            let is_resident = uploaded.device_bytes() > 0;
             Ok(Measurement {
                 backend: if uploaded.device().is_some() { "gpu" } else { "cpu" },
-                binner: uploaded.device().map(|_| if is_resident { "gpu" } else { "cpu" }),
+                binner: uploaded.binner(),
                 device: uploaded.device().map_or_else(cpu_name, |device| device.name.clone()),
                 prepare_ms,
                 device_bytes: uploaded.device_bytes(),

@@ -107,7 +107,7 @@ impl Study {
     }
 
     /// For `occupancy`: sweeps over your scene in place of the built-in ones. All its primitives go through the tile
-    /// shader, as with [`Options::without_atomics`].
+    /// shader.
     pub fn scene(mut self, name: &str, scene: Scene, camera: Camera) -> Self {
         self.subject = Some(Subject { name: report::printable(name), scene, camera });
         self
@@ -152,7 +152,7 @@ impl Study {
     }
 
     /// Refuses every setting that would be without effect.
-    fn open(&self, options: Options) -> Result<Lab<'_>> {
+    fn open(&self, mut options: Options) -> Result<Lab<'_>> {
         let GpuOptions { binner, groupshared, without_atomics, .. } = options.gpu;
         let is_for_sweep = self.subject.is_some() || self.sizes.is_some() || binner.is_some() || without_atomics;
         let refusal = if is_for_sweep && self.design.name != occupancy::DESIGN.name {
@@ -162,7 +162,8 @@ impl Study {
         } else if self.sizes.as_ref().is_some_and(|sizes| !(1..=occupancy::MOST_SIZES).contains(&sizes.len())) {
             &format!("the occupancy study takes from 1 to {} sizes", occupancy::MOST_SIZES)
         } else {
-            return Lab::open(self, if self.subject.is_some() { options.without_atomics() } else { options });
+            options.gpu.bins_everything = self.subject.is_some() || without_atomics;
+            return Lab::open(self, options);
         };
         Err(Error::Options(refusal.into()))
     }

@@ -5,13 +5,15 @@ use std::ops::Range;
 use fearless_simd::Simd;
 use glam::Vec3;
 
-use super::bands::Share;
-use super::{HiZ, Primitive, Work};
+use super::primitive::{Primitive, Sink};
+use super::work::{HiZ, Work};
 use crate::prepare::cluster::{Cluster, StoredCutout};
 use crate::raster::setup::clip::clip_triangle;
 use crate::raster::setup::{Cutout, Footprint, PixelRect, Triangle, Vertex, Viewport};
 
 impl Primitive for Cutout {
+    type Scratch = ();
+
     fn spread(viewport: &Viewport) -> i32 {
         Triangle::spread(viewport)
     }
@@ -25,7 +27,14 @@ impl Primitive for Cutout {
     }
 
     #[inline(always)]
-    fn set_up<S: Simd>(_: S, viewport: &Viewport, work: &Work, _: Option<HiZ>, share: &mut Share<Self>) {
+    fn set_up<S: Simd>(
+        _: S,
+        viewport: &Viewport,
+        work: &Work,
+        _: Option<HiZ>,
+        (): &mut (),
+        sink: &mut impl Sink<Self>,
+    ) {
         let words = &work.words()[..work.cluster.count as usize * size_of::<StoredCutout>() / 4];
         for stored in bytemuck::cast_slice::<u32, StoredCutout>(words) {
             let (mvp, tie) = (work.mvp, work.mvp.first_tie - stored.index);
@@ -36,10 +45,7 @@ impl Primitive for Cutout {
             let positions = [0, 1, 2].map(|corner| anchored(corner).to_array());
             let in_clip_space = positions.map(|position| mvp.apply(position));
             let add = |piece: Triangle| {
-                let pixels = piece.pixels().intersect(viewport.window);
-                if !pixels.is_empty() {
-                    share.add(viewport, pixels, Self::new(piece, in_clip_space, stored.uvs, stored.mask));
-                }
+                sink.add(viewport, piece.pixels(), Self::new(piece, in_clip_space, stored.uvs, stored.mask));
             };
             let vertices = in_clip_space.map(|position| viewport.vertex(position));
             if vertices.iter().any(|vertex| vertex.x == Vertex::OUTSIDE) {

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use fearless_simd::Simd;
+use rayon::prelude::*;
 
-use super::bands::Share;
-use super::{HiZ, Primitive, Work};
+use super::primitive::{Primitive, Sink};
+use super::work::{HiZ, Work};
 use crate::base::simd::prefetch;
 use crate::prepare::cluster::Cluster;
 use crate::raster::setup::{Footprint, Mvp, PixelRect, Splat, TILE, TILE_BITS, Viewport};
@@ -17,6 +18,8 @@ const STRIP: usize = 8 * RUN;
 const VECTOR: usize = 16;
 
 impl Primitive for Splat {
+    type Scratch = ();
+
     fn spread(viewport: &Viewport) -> i32 {
         viewport.point_size / 2
     }
@@ -30,12 +33,30 @@ impl Primitive for Splat {
     }
 
     #[inline(always)]
-    fn set_up<S: Simd>(_: S, viewport: &Viewport, work: &Work, hi_z: Option<HiZ>, share: &mut Share<Self>) {
-        let window = viewport.window;
-        sift_points(viewport, work, hi_z, |splats| match viewport.point_size {
-            1 => share.scatter(splats, |splat| ((splat.top() - window.top) >> TILE_BITS) as usize),
-            _ => splats.iter().for_each(|&splat| share.add(viewport, splat.pixels(viewport).intersect(window), splat)),
-        });
+    fn set_up<S: Simd>(
+        _: S,
+        viewport: &Viewport,
+        work: &Work,
+        hi_z: Option<HiZ>,
+        (): &mut (),
+        sink: &mut impl Sink<Self>,
+    ) {
+        let (viewport, window) = (*viewport, viewport.window);
+        sift_points(
+            &viewport,
+            work,
+            hi_z,
+            #[inline(always)]
+            |splats| {
+                if viewport.point_size > 1 {
+                    return splats.iter().for_each(|&splat| sink.add(&viewport, splat.pixels(&viewport), splat));
+                }
+                for &splat in splats {
+                    let (x, y) = (splat.left() - window.left, splat.top() - window.top);
+                    sink.add_in_window(&viewport, PixelRect { left: x, top: y, right: x, bottom: y }, splat);
+                }
+            },
+        );
     }
 
     #[inline(always)]
@@ -43,6 +64,18 @@ impl Primitive for Splat {
         let tiles = self.pixels(viewport).intersect(band).tiles_in(viewport.window);
         tiles.left as usize..tiles.right as usize + 1
     }
+}
+
+/// The clusters in view among those of points that belong to no scene. They come with the words that they point into.
+pub(crate) fn loose_work<'a>(
+    viewport: &Viewport,
+    mvp: &'a Mvp,
+    chunks: &[(&'a [Cluster], &'a [u32])],
+) -> Vec<Work<'a>> {
+    let of_chunk = |&(clusters, words): &(&'a [Cluster], _)| {
+        clusters.par_iter().filter_map(move |cluster| Splat::work(viewport, (0, mvp), cluster, words))
+    };
+    chunks.par_iter().flat_map(of_chunk).collect()
 }
 
 /// Hands `keep` the splats of a cluster that are in the window and not below the hi-Z of their tile.

@@ -4,13 +4,19 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
-use super::bands::Share;
-use super::{HiZ, Primitive, Work};
-use crate::prepare::cluster::{Cluster, MESHLET_VERTICES};
+use super::meshlet::{ProjectedMeshlet, Survivor};
+use super::primitive::{Primitive, Sink};
+use super::work::{HiZ, Work};
+use crate::prepare::cluster::Cluster;
 use crate::raster::setup::clip::clip_triangle;
-use crate::raster::setup::{Footprint, PixelRect, TILE, Triangle, Vertex, Viewport};
+use crate::raster::setup::{Edge, Footprint, PixelRect, TILE, Triangle, Vertex, Viewport, area, is_culled};
+
+/// This many triangles are set up together.
+const LANES: usize = 16;
 
 impl Primitive for Triangle {
+    type Scratch = (ProjectedMeshlet, Lanes);
+
     fn spread(_: &Viewport) -> i32 {
         0
     }
@@ -24,67 +30,87 @@ impl Primitive for Triangle {
     }
 
     #[inline(always)]
-    fn set_up<S: Simd>(_: S, viewport: &Viewport, work: &Work, _: Option<HiZ>, share: &mut Share<Self>) {
-        let (count, mvp) = (work.cluster.vertices as usize, work.mvp);
-        let axis = |axis: usize| bytemuck::cast_slice::<u32, f32>(&work.words()[axis * count..][..count]);
-        let mut anchored = [[0.0; MESHLET_VERTICES]; 3];
-        for (i, coordinates) in anchored.iter_mut().enumerate() {
-            coordinates.iter_mut().zip(axis(i)).for_each(|(coordinate, stored)| *coordinate = stored - mvp.anchor[i]);
-            if let Some(residuals) = work.residuals(3 * count) {
-                coordinates.iter_mut().zip(&residuals[i * count..][..count]).for_each(|(sum, rest)| *sum += rest);
-            }
-        }
-        let [xs, ys, zs] = &anchored;
-
-        // Each vertex once, into an array per field so that the loop vectorises.
-        let (mut x, mut y, mut nearness) = ([0; MESHLET_VERTICES], [0; MESHLET_VERTICES], [0.0; MESHLET_VERTICES]);
-        for i in 0..count.min(MESHLET_VERTICES) {
-            Vertex { x: x[i], y: y[i], nearness: nearness[i] } = viewport.vertex(mvp.apply([xs[i], ys[i], zs[i]]));
-        }
-
-        let corners = &work.words()[3 * count..][..work.cluster.count as usize];
-        let list = 3 * count + corners.len();
-        for (i, packed) in corners.iter().enumerate() {
-            let corner = |byte: usize| usize::from(packed.to_le_bytes()[byte]) % MESHLET_VERTICES;
-            let (a, b, c) = (corner(0), corner(1), corner(2));
-            if x[a].min(x[b]).min(x[c]) == Vertex::OUTSIDE {
-                let positions = [a, b, c].map(|corner| [xs[corner], ys[corner], zs[corner]]);
-                clip_triangle(viewport, mvp, positions, work.tie(list, i), |piece| {
-                    let pixels = piece.pixels().intersect(viewport.window);
-                    if !pixels.is_empty() {
-                        share.add(viewport, pixels, piece);
-                    }
-                });
-                continue;
-            }
-            // In a dense mesh most triangles end here, between the pixel centres.
-            let pixels = PixelRect::around([x[a], x[b], x[c]], [y[a], y[b], y[c]]).intersect(viewport.window);
-            if pixels.is_empty() {
-                continue;
-            }
-            let vertex = |i: usize| Vertex { x: x[i], y: y[i], nearness: nearness[i] };
-            if let Some(triangle) = Self::new([vertex(a), vertex(b), vertex(c)], work.tie(list, i), mvp.culled_sign) {
-                share.add(viewport, pixels, triangle);
+    fn set_up<S: Simd>(
+        simd: S,
+        viewport: &Viewport,
+        work: &Work,
+        _: Option<HiZ>,
+        (meshlet, lanes): &mut Self::Scratch,
+        sink: &mut impl Sink<Self>,
+    ) {
+        meshlet.project(simd, viewport, work);
+        for survivors in meshlet.survivors().chunks(LANES) {
+            lanes.set_up(meshlet, survivors, work);
+            for (lane, &survivor) in (0..LANES).zip(survivors) {
+                if survivor.needs_clipping() {
+                    let add = |piece: Triangle| sink.add(viewport, piece.pixels(), piece);
+                    clip_triangle(viewport, work.mvp, meshlet.anchored_positions(survivor), lanes.ties[lane], add);
+                } else if lanes.is_culled[lane] == 0 {
+                    sink.add_in_window(viewport, survivor.pixels(), lanes.triangle(lane));
+                }
             }
         }
     }
 
-    /// The bounding box and the three edges are all the axes that can separate a triangle from a tile.
     #[inline(always)]
     fn columns(&self, viewport: &Viewport, band: PixelRect) -> Range<usize> {
-        let tiles = self.pixels().intersect(band).tiles_in(viewport.window);
-        let (mut first, mut last) = (i64::from(tiles.left), i64::from(tiles.right));
-        for edge in self.edges() {
-            // The edge function at the most promising pixel of the tile in column n is `best + n * step`.
-            let best = edge.exact(band.left, band.top) + i64::from(edge.rise_in_tile());
-            let step = i64::from(edge.a * TILE);
-            match (best + first * step >= 0, best + last * step >= 0) {
-                (true, true) => {}
-                (false, false) => return 0..0,
-                (false, true) => first = -best.div_euclid(step),
-                (true, false) => last = best.div_euclid(-step),
+        columns_touched(&self.edges(), self.pixels().intersect(band).tiles_in(viewport.window), band)
+    }
+}
+
+/// The columns that a triangle touches in `band`, among the `tiles` of its bounding box. That box and the three edges
+/// are all the axes that can separate a triangle from a tile.
+#[inline(always)]
+pub(super) fn columns_touched(edges: &[Edge; 3], tiles: PixelRect, band: PixelRect) -> Range<usize> {
+    let (mut first, mut last) = (i64::from(tiles.left), i64::from(tiles.right));
+    for edge in edges {
+        // The edge function at the most promising pixel of the tile in column n is `best + n * step`.
+        let best = edge.exact(band.left, band.top) + i64::from(edge.rise_in_tile());
+        let step = i64::from(edge.a * TILE);
+        match (best + first * step >= 0, best + last * step >= 0) {
+            (true, true) => {}
+            (false, false) => return 0..0,
+            (false, true) => first = -best.div_euclid(step),
+            (true, false) => last = best.div_euclid(-step),
+        }
+    }
+    first as usize..last as usize + 1
+}
+
+/// Some triangles, in arrays that let the loop that sets them up vectorise.
+#[derive(Default)]
+pub(crate) struct Lanes {
+    x: [[i32; LANES]; 3],
+    y: [[i32; LANES]; 3],
+    nearness: [[f32; LANES]; 3],
+    ties: [u32; LANES],
+    /// The three runs of four words that each triangle is made of.
+    thirds: [[[u32; 4]; LANES]; 3],
+    is_culled: [u32; LANES],
+}
+
+impl Lanes {
+    #[inline(always)]
+    fn set_up(&mut self, meshlet: &ProjectedMeshlet, survivors: &[Survivor], work: &Work) {
+        let (list, culled_sign) = ((3 * work.cluster.vertices + work.cluster.count) as usize, work.mvp.culled_sign);
+        for (lane, &survivor) in (0..LANES).zip(survivors) {
+            self.ties[lane] = work.tie(list, survivor.number as usize);
+            for (corner, vertex) in meshlet.vertices(survivor).into_iter().enumerate() {
+                (self.x[corner][lane], self.y[corner][lane]) = (vertex.x, vertex.y);
+                self.nearness[corner][lane] = vertex.nearness;
             }
         }
-        first as usize..last as usize + 1
+        for lane in 0..LANES {
+            let vertex = |i: usize| Vertex { x: self.x[i][lane], y: self.y[i][lane], nearness: self.nearness[i][lane] };
+            let vertices = [vertex(0), vertex(1), vertex(2)];
+            self.is_culled[lane] = is_culled(area(vertices), culled_sign).into();
+            let [first, second, third]: [[u32; 4]; 3] = bytemuck::cast(Triangle::between(vertices, self.ties[lane]));
+            (self.thirds[0][lane], self.thirds[1][lane], self.thirds[2][lane]) = (first, second, third);
+        }
+    }
+
+    #[inline(always)]
+    fn triangle(&self, lane: usize) -> Triangle {
+        bytemuck::cast([self.thirds[0][lane], self.thirds[1][lane], self.thirds[2][lane]])
     }
 }

@@ -1,42 +1,39 @@
 //! The clusters that a frame has to draw.
 
-use rayon::prelude::*;
-
-use super::Primitive;
+use crate::base::simd::prefetch;
+use crate::base::sync::share_out;
 use crate::prepare::cluster::Cluster;
-use crate::raster::setup::{Footprint, Mvp, PixelRect, Splat, Viewport};
+use crate::raster::setup::{Mvp, PixelRect};
+
+/// About as many cache lines as a meshlet takes.
+const PREFETCH_LINES: usize = 24;
+/// A wave is cut into this many shares for each thread, so that one slow share does not hold the others up.
+const SHARES_PER_THREAD: usize = 4;
+/// Fewer clusters than this do not repay waking a thread.
+const LEAST_SHARE: usize = 4;
 
 /// One instance of a cluster.
 #[derive(Clone, Copy)]
 pub(crate) struct Work<'a> {
     pub cluster: &'a Cluster,
     /// The words of the cluster's chunk.
-    chunk_words: &'a [u32],
+    pub chunk_words: &'a [u32],
     pub mvp: &'a Mvp,
+    /// The number of that among those of its view.
+    pub instance: u32,
     /// The tiles that it can touch.
     pub tiles: PixelRect,
     /// None of its primitives has a higher rank.
     pub best_rank: u32,
+    pub may_need_clipping: bool,
 }
 
 impl<'a> Work<'a> {
-    /// The work for a cluster of `chunk_words`, unless it is out of view.
-    #[inline]
-    pub fn new<P: Primitive>(
-        viewport: &Viewport,
-        mvp: &'a Mvp,
-        cluster: &'a Cluster,
-        chunk_words: &'a [u32],
-    ) -> Option<Self> {
-        let footprint =
-            Footprint::of(viewport, mvp, cluster.centre.into(), cluster.half_size.into(), P::spread(viewport))?;
-        Some(Self {
-            cluster,
-            chunk_words,
-            mvp,
-            tiles: footprint.pixels.tiles_in(viewport.window),
-            best_rank: P::best_rank(viewport, &footprint, cluster),
-        })
+    #[inline(always)]
+    fn prefetch(&self) {
+        const LINE_WORDS: usize = 16;
+        let first = self.chunk_words.as_ptr().wrapping_add(self.cluster.first_word as usize);
+        (0..PREFETCH_LINES).for_each(|line| prefetch(first.wrapping_add(line * LINE_WORDS)));
     }
 
     /// The cluster's data, and whatever follows it.
@@ -60,18 +57,6 @@ impl<'a> Work<'a> {
     }
 }
 
-/// The clusters in view among those of points that belong to no scene. They come with the words that they point into.
-pub(crate) fn loose_work<'a>(
-    viewport: &Viewport,
-    mvp: &'a Mvp,
-    chunks: &[(&'a [Cluster], &'a [u32])],
-) -> Vec<Work<'a>> {
-    let of_chunk = |&(clusters, words): &(&'a [Cluster], _)| {
-        clusters.par_iter().filter_map(move |cluster| Work::new::<Splat>(viewport, mvp, cluster, words))
-    };
-    chunks.par_iter().flat_map(of_chunk).collect()
-}
-
 /// Takes a wave off the front of `work`: as many clusters as `budget` pays for, and at least one.
 pub(crate) fn next_wave<'w, 'a>(
     work: &mut &'w [Work<'a>],
@@ -86,6 +71,37 @@ pub(crate) fn next_wave<'w, 'a>(
     let (wave, rest) = work.split_at(affordable.count().max(1).min(work.len()));
     *work = rest;
     wave
+}
+
+/// Gives each cluster while the next is on its way from memory.
+pub(super) fn each_in_turn<'w, 'a: 'w>(work: impl Iterator<Item = &'w Work<'a>>) -> impl Iterator<Item = &'w Work<'a>> {
+    let mut work = work.peekable();
+    std::iter::from_fn(move || {
+        let current = work.next();
+        work.peek().inspect(|next| next.prefetch());
+        current
+    })
+}
+
+/// What the tasks that a wave is cut into have made of it. Their memory is kept from wave to wave.
+#[derive(Default)]
+pub(super) struct Shares<T> {
+    all: Vec<T>,
+    used: usize,
+}
+
+impl<T: Default + Send> Shares<T> {
+    /// Has all threads `fill` shares, each with its clusters.
+    pub fn fill(&mut self, wave: &[Work], fill: impl Fn(&[Work], &mut T) + Sync) {
+        let length = wave.len().div_ceil(SHARES_PER_THREAD * rayon::current_num_threads()).max(LEAST_SHARE);
+        self.used = wave.len().div_ceil(length);
+        self.all.resize_with(self.used.max(self.all.len()), T::default);
+        share_out(wave.chunks(length).zip(&mut self.all), |(clusters, share)| fill(clusters, share));
+    }
+
+    pub fn iter(&self) -> std::slice::Iter<'_, T> {
+        self.all[..self.used].iter()
+    }
 }
 
 /// The hierarchical Z buffer: for each tile, a rank that every one of its pixels has reached. What is strictly below it

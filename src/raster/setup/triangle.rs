@@ -44,6 +44,14 @@ impl Edge {
         Self { a, b, c: (at_first_centre - i64::from(!is_top_or_left)) >> SUBPIXEL_BITS }
     }
 
+    /// The edges of a triangle of either winding.
+    #[inline(always)]
+    pub fn around([a, b, c]: [Vertex; 3]) -> [Self; 3] {
+        let (b, c) = if area([a, b, c]) > 0 { (b, c) } else { (c, b) };
+        let (a, b, c) = ([a.x, a.y], [b.x, b.y], [c.x, c.y]);
+        [Self::new(a, b), Self::new(b, c), Self::new(c, a)]
+    }
+
     #[inline(always)]
     pub fn exact(&self, x: i32, y: i32) -> i64 {
         i64::from(self.a) * i64::from(x) + i64::from(self.b) * i64::from(y) + self.c
@@ -80,17 +88,20 @@ impl PixelRect {
 impl Triangle {
     /// The triangle between three vertices, unless it has no area or its area has the culled sign.
     #[inline(always)]
-    pub fn new([a, b, c]: [Vertex; 3], tie: u32, culled_sign: i32) -> Option<Self> {
-        let area = i64::from(b.x - a.x) * i64::from(c.y - a.y) - i64::from(b.y - a.y) * i64::from(c.x - a.x);
-        if area == 0 || area.signum() == i64::from(culled_sign) {
-            return None;
-        }
-        let (b, c) = if area > 0 { (b, c) } else { (c, b) };
-        let (a, b, c) = match (comes_first(b, a) & comes_first(b, c), comes_first(c, a) & comes_first(c, b)) {
-            (true, _) => (b, c, a),
-            (_, true) => (c, a, b),
-            _ => (a, b, c),
-        };
+    pub fn new(vertices: [Vertex; 3], tie: u32, culled_sign: i32) -> Option<Self> {
+        (!is_culled(area(vertices), culled_sign)).then(|| Self::between(vertices, tie))
+    }
+
+    /// The triangle between three vertices, which means nothing if it has no area. There is no branch here, so that a
+    /// loop over triangles vectorises.
+    #[inline(always)]
+    pub fn between([a, b, c]: [Vertex; 3], tie: u32) -> Self {
+        let area = area([a, b, c]);
+        let (b, c) = (either(area > 0, b, c), either(area > 0, c, b));
+        let b_leads = comes_first(b, a) & comes_first(b, c);
+        let c_leads = comes_first(c, a) & comes_first(c, b);
+        let turned = |a, b, c| either(b_leads, b, either(c_leads, c, a));
+        let (a, b, c) = (turned(a, b, c), turned(b, c, a), turned(c, a, b));
 
         let per_area = reciprocal(area_as_float(area.abs()));
         let (to_b, to_c) = (b.nearness - a.nearness, c.nearness - a.nearness);
@@ -99,7 +110,7 @@ impl Triangle {
             (to_c * (b.x - a.x) as f32 - to_b * (c.x - a.x) as f32) * per_area,
         ];
         let nearest = if b.nearness > c.nearness { b.nearness } else { c.nearness };
-        Some(Self { x: [a.x, b.x, c.x], tie, y: [a.y, b.y, c.y], padding: 0, farthest: a.nearness, nearest, gradient })
+        Self { x: [a.x, b.x, c.x], tie, y: [a.y, b.y, c.y], padding: 0, farthest: a.nearness, nearest, gradient }
     }
 
     /// The pixels whose centres are in its bounding box.
@@ -120,16 +131,17 @@ impl Triangle {
         x * PIXEL + HALF_PIXEL - self.x[0]
     }
 
-    /// The part of the nearness that all pixels of row `y` share.
+    /// Subpixels from the first corner to the centres of pixel row `y`.
     #[inline(always)]
-    pub fn row_nearness(&self, y: i32) -> f32 {
-        self.farthest + self.gradient[1] * (y * PIXEL + HALF_PIXEL - self.y[0]) as f32
+    pub fn offset_y(&self, y: i32) -> i32 {
+        y * PIXEL + HALF_PIXEL - self.y[0]
     }
 
     /// The nearness at a pixel. It is clamped to the corners' range, which makes culling by that range exact.
     #[inline(always)]
     pub fn nearness(&self, x: i32, y: i32) -> f32 {
-        let on_plane = self.row_nearness(y) + self.gradient[0] * self.offset_x(x) as f32;
+        let in_row = self.farthest + self.gradient[1] * self.offset_y(y) as f32;
+        let on_plane = in_row + self.gradient[0] * self.offset_x(x) as f32;
         let at_least = if on_plane > self.farthest { on_plane } else { self.farthest };
         if at_least < self.nearest { at_least } else { self.nearest }
     }
@@ -144,6 +156,26 @@ impl Triangle {
     }
 }
 
+/// Twice the signed area on the screen.
+#[inline(always)]
+pub(crate) fn area([a, b, c]: [Vertex; 3]) -> i64 {
+    i64::from(b.x - a.x) * i64::from(c.y - a.y) - i64::from(b.y - a.y) * i64::from(c.x - a.x)
+}
+
+#[inline(always)]
+pub(crate) fn is_culled(area: i64, culled_sign: i32) -> bool {
+    (area == 0) | (area > 0) & (culled_sign > 0) | (area < 0) & (culled_sign < 0)
+}
+
+#[inline(always)]
+fn either(condition: bool, if_true: Vertex, if_false: Vertex) -> Vertex {
+    Vertex {
+        x: if condition { if_true.x } else { if_false.x },
+        y: if condition { if_true.y } else { if_false.y },
+        nearness: if condition { if_true.nearness } else { if_false.nearness },
+    }
+}
+
 #[inline(always)]
 fn comes_first(a: Vertex, b: Vertex) -> bool {
     (a.nearness < b.nearness) | (a.nearness == b.nearness) & ((a.y < b.y) | (a.y == b.y) & (a.x < b.x))
@@ -153,5 +185,6 @@ fn comes_first(a: Vertex, b: Vertex) -> bool {
 #[inline(always)]
 fn area_as_float(area: i64) -> f32 {
     let low = area as i32;
-    (area - i64::from(low)) as f32 + low as f32
+    let high = ((area - i64::from(low)) >> 32) as i32;
+    high as f32 * (1_u64 << 32) as f32 + low as f32
 }

@@ -53,6 +53,11 @@ impl PixelRect {
         self.width() * self.height()
     }
 
+    #[inline(always)]
+    pub fn moved_by(self, x: i32, y: i32) -> Self {
+        Self { left: self.left + x, top: self.top + y, right: self.right + x, bottom: self.bottom + y }
+    }
+
     /// The tiles that these pixels touch, counted from the top left of `window`, whose corner is a tile's.
     #[inline(always)]
     pub fn tiles_in(self, window: Self) -> Self {

@@ -6,7 +6,7 @@ use crate::renderer::device::every_check;
 use crate::renderer::self_check::{self, Check, awkward_cloud};
 use crate::renderer::{Device, Renderer};
 use crate::testing::gpu_renderer;
-use crate::{Backend, Camera, Options, Scene, gpu};
+use crate::{Backend, Binner, Camera, Options, Scene, gpu};
 
 /// The check that must notice, whether the kernel needs 64-bit atomics, some text of a shader, and what it becomes.
 const MUTATIONS: [(Check, bool, &str, &str); 19] = [
@@ -27,12 +27,7 @@ const MUTATIONS: [(Check, bool, &str, &str); 19] = [
     (Check::Points, false, "SIGN - point.w", "point.w"),
     (Check::Points, false, "~bitcast<u32>(position.z)", "1u + ~bitcast<u32>(position.z)"),
     (Check::Points, false, "all(pixel <= square.zw)", "all(pixel < square.zw)"),
-    (
-        Check::Points,
-        true,
-        "if offer.key != u64(0) {",
-        "if offer.index != 7 {  atomicMax(&keys[7], offer.key); } else {",
-    ),
+    (Check::Points, true, "offer_key(offer.index, offer.rank,", "offer_key(offer.index, offer.rank & ~1u,"),
     (Check::Points, true, "plot_square(queue[id.x])", "plot_square(queue[id.x / 2u])"),
     (Check::Points, true, "in_column = min(in_column,", "in_column = 0xF0000000u | min(in_column,"),
     (Check::Select, false, "(inside_by > 0.0)", "(inside_by > 0.001)"),
@@ -65,6 +60,21 @@ fn every_check_passes_and_every_check_can_fail() {
         let fault =
             |variant: usize| Device::open(adapter, &options, &[(Check::Triangles, Variant::ALL[variant])]).unwrap().1;
         assert!(fault(0).is_none() && fault(variant).is_some(), "{mutation:?}");
+    }
+    // Faults in what only other options take.
+    let without_atomics = GpuOptions { without_atomics: true, ..GpuOptions::default() };
+    let cpu_binner = GpuOptions { binner: Some(Binner::Cpu), ..GpuOptions::default() };
+    for (check, options, mutation) in [
+        (Check::Triangles, &without_atomics, ("].rank) == rank", "].rank) >= rank")),
+        (Check::Triangles, &without_atomics, ("const FILLS_QUEUES = true;", "const FILLS_QUEUES = false;")),
+        (Check::Points, &without_atomics, ("].rank) == rank", "].rank) >= rank")),
+        (Check::Triangles, &cpu_binner, ("first_tie - share.index);", "first_tie - thread);")),
+    ] {
+        let fault = |mutation| {
+            let options = GpuOptions { mutation, ..options.clone() };
+            Device::open(adapter, &options, &[(check, Variant::default())]).unwrap().1
+        };
+        assert!(fault(None).is_none() && fault(Some(mutation)).is_some(), "{mutation:?}");
     }
     assert!(Check::ALL.iter().all(|check| MUTATIONS.iter().any(|mutation| mutation.0 == *check)));
 }

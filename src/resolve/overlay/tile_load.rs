@@ -37,7 +37,7 @@ pub(super) fn paint(list: &DrawList, shading: &Shading, picture: &mut [Rgba]) ->
     scale
 }
 
-/// The length of each tile's list, as the CPU binner makes them.
+/// How many primitives touch each tile.
 fn loads(list: &DrawList) -> Vec<u32> {
     let packed = PackedScene::new(&list.posed.scene, false, None);
     let viewport = &list.projection.viewport;
