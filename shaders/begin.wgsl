@@ -13,6 +13,26 @@ struct Bins {
 // Two keys at a time. The keys of each view begin with a pair.
 @group(0) @binding(KEYS) var<storage, read_write> key_pairs: array<vec4<u32>>;
 
+#if BRINGS_JOB
+// One view of one instance is so little that it comes with the dispatch. Storing it for the later stages spares a copy.
+struct Lone {
+    job: Job,
+    // An `Mvp` has arrays, which immediate data may not.
+    mvp_head: SixteenWords,
+    mvp_tail: SixteenWords,
+}
+
+struct SixteenWords {
+    a: vec4<u32>,
+    b: vec4<u32>,
+    c: vec4<u32>,
+    d: vec4<u32>,
+}
+
+var<immediate> lone: Lone;
+@group(0) @binding(MVPS) var<storage, read_write> stored: Lone;
+#endif
+
 @compute @workgroup_size(GROUP)
 fn main(
     @builtin(workgroup_id) group: vec3<u32>,
@@ -20,6 +40,12 @@ fn main(
     @builtin(num_workgroups) groups: vec3<u32>,
 ) {
     enter_view(group);
+#if BRINGS_JOB
+    jobs[view] = lone.job;
+    if id.x == 0u {
+        stored = lone;
+    }
+#endif
     let threads = groups.x * GROUP;
     if id.x == 0u {
         bins.statuses[view] = Status();

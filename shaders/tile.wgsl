@@ -104,7 +104,8 @@ fn main(
     let list = bins.tiles[u32((*job).first_tile) + group.y * groups.x + group.x];
     // The host sees to the rest of a longer list.
     let count = min(list.count, (*job).list_capacity);
-    if count == 0u {
+    let clears = (*job).tiles_clear_keys != 0u;
+    if count == 0u && !clears {
         return;
     }
     if (*job).counts != 0u && thread == 0u {
@@ -116,7 +117,7 @@ fn main(
     let index = pixel_index(min(at, jobs[view].viewport.window.zw));
     let is_in_window = all(at <= jobs[view].viewport.window.zw);
     var pixel = Pixel(corner, vec2<i32>(step.xy), 0u, vec2(0u), list.hi_z);
-    if is_in_window {
+    if is_in_window && !clears {
         pixel.key = keys[index];
         pixel.needed_rank = max(list.hi_z, pixel.key.y);
     }

@@ -8,7 +8,7 @@
 #import parts/meshlet
 #import parts/queue
 #if DIRECT
-#import parts/keys
+#import parts/small_triangle
 #endif
 
 @group(0) @binding(CLIP_QUEUE) var<storage, read_write> clip_queue: array<Unclipped>;
@@ -28,7 +28,6 @@ struct Survivor {
 }
 
 const IS_SMALL = 1u << 24u;
-const TEAM = u32(TEAM_WIDTH * TEAM_HEIGHT);
 
 // Those for single threads fill it from the front, and those for teams from the back.
 var<workgroup> survivors: array<Survivor, MESHLET_TRIANGLES>;
@@ -75,32 +74,6 @@ fn sift(cluster: Chosen, share: Share) {
     survivors[atomicAdd(&solo_count, 1u)] = survivor;
 }
 
-#if DIRECT
-// Draws the pixels of a small triangle's box that are `first` from its corner, and then every `stride`.
-fn draw_directly(triangle: Triangle, first: vec2<i32>, stride: vec2<i32>) {
-    let pixels = pixels_of(triangle);
-    let start = pixels.xy + first;
-    let edges = small_edges_at(triangle, start);
-    let slope = slope_at(triangle, start);
-    let last = vec2<f32>(pixels.zw - start);
-    var row_values = edges.at;
-    var row_index = pixel_index(start);
-    for (var y = 0.0; y <= last.y; y += f32(stride.y)) {
-        var values = row_values;
-        var index = row_index;
-        for (var x = 0.0; x <= last.x; x += f32(stride.x)) {
-            if is_inside(values) {
-                offer_key(index, rank_on(slope, vec2(x, y)), triangle.tie);
-            }
-            values += edges.step_x * stride.x;
-            index += stride.x;
-        }
-        row_values += edges.step_y * stride.y;
-        row_index += size_of(jobs[view].viewport.window).x * stride.y;
-    }
-}
-#endif
-
 // Task numbers go first to the members of teams, and then to single threads.
 fn finish(task: u32, team_tasks: u32, culled_sign: i32) {
     let in_team = task < team_tasks;
@@ -114,9 +87,13 @@ fn finish(task: u32, team_tasks: u32, culled_sign: i32) {
         let area = f32(wrapped_area(a, b, c));
         if !is_culled(area, culled_sign) {
             let member = select(0u, task % TEAM, in_team);
-            let first = vec2<i32>(vec2(member % u32(TEAM_WIDTH), member / u32(TEAM_WIDTH)));
-            let stride = select(vec2(1), vec2(TEAM_WIDTH, TEAM_HEIGHT), in_team);
-            draw_directly(triangle_between(a, b, c, area, survivor.tie), first, stride);
+            let triangle = triangle_between(a, b, c, area, survivor.tie);
+            // All threads go the same way, or a subgroup would wait for both.
+            if team_tasks > 0u {
+                draw_spans(triangle, i32(member), select(1, i32(TEAM), in_team));
+            } else {
+                draw_box(triangle);
+            }
             if counts_primitives() && member == 0u {
                 atomicAdd(&bins.statuses[view].direct, 1u);
             }
@@ -139,15 +116,9 @@ fn main(
 ) {
     enter_view(group);
     let turns = choose_items(group.x, groups.x, thread);
-    if turns == 0u {
-        return;
-    }
-    var next = fetch(chosen[0], thread);
     for (var turn = 0u; turn < turns; turn++) {
         let cluster = chosen[turn];
-        let share = next;
-        // The next cluster is on its way from memory while this one is drawn.
-        next = fetch(chosen[min(turn + 1u, turns - 1u)], thread);
+        let share = fetch(cluster, thread);
         project_vertex(cluster, share, thread);
         if thread == 0u {
             atomicStore(&solo_count, 0u);

@@ -1,8 +1,7 @@
 // A point on the pixel grid. Twin of src/raster/setup/splat.rs.
 
+#import setup/value
 #import setup/vertex
-
-const SIGN = 0x80000000u;
 
 fn square_at(corner: vec2<i32>) -> vec4<i32> {
     return vec4(corner, corner + jobs[view].viewport.point_size - 1);
@@ -20,7 +19,7 @@ fn splat_of(rows: array<vec4<f32>, 3>, point: vec4<u32>, tie: u32) -> Splat {
     let corner = (vec2<i32>(floor(at.xy)) + jobs[view].viewport.centre - reach) >> vec2(SUBPIXEL_BITS);
 
     let is_float = jobs[view].viewport.float_values != 0u;
-    let value_rank = select(point.w, SIGN - point.w, is_float & (point.w >= SIGN)) ^ jobs[view].viewport.value_mask;
+    let value_rank = rank_of_value(point.w, is_float, jobs[view].viewport.value_mask);
     let rank = select(value_rank, ~bitcast<u32>(position.z), jobs[view].viewport.points_by_depth != 0u);
     let is_nan = is_float & ((point.w & ~SIGN) > 0x7F800000u);
     let is_visible = is_held(position.z, at) & !is_nan & !is_empty(in_window(square_at(corner)));

@@ -88,15 +88,14 @@ fn edges_at(triangle: Triangle, pixel: vec2<i32>) -> Edges {
     return Edges(select(low, saturated, abs(estimate) > vec3(f32(EDGE_SATURATION))), a, b);
 }
 
-// The same for a triangle of at most 64 pixels a side and a pixel in its box, where nothing can overflow. The values
-// are 256 times as big, and have the same signs.
+// The same for a triangle of at most 64 pixels a side and a pixel in its box, where nothing can overflow.
 fn small_edges_at(triangle: Triangle, pixel: vec2<i32>) -> Edges {
     let a = triangle.y - triangle.y.yzx;
     let b = triangle.x.yzx - triangle.x;
     let is_top_or_left = a * 65536 + b > vec3(0);
     let centre = pixel * PIXEL + HALF_PIXEL;
     let at = a * (centre.x - triangle.x) + b * (centre.y - triangle.y) - vec3<i32>(!is_top_or_left);
-    return Edges(at, a * PIXEL, b * PIXEL);
+    return Edges(at >> vec3(SUBPIXEL_BITS), a, b);
 }
 
 fn is_inside(edge_values: vec3<i32>) -> bool {

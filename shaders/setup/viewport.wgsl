@@ -3,7 +3,11 @@
 // A rectangle of pixels or tiles is a vec4<i32>: the first corner in xy and the last, which is included, in zw.
 
 // A dispatch draws all views of a batch, one in each layer of workgroups.
+#if BRINGS_JOB
+var<private> jobs: array<Job, 1>;
+#else
 @group(0) @binding(JOBS) var<uniform> jobs: array<Job, MAX_VIEWS>;
+#endif
 #if BATCHED
 var<private> view: u32;
 

@@ -34,3 +34,13 @@ pub(crate) fn prefetch_past<T>(list: &[T]) {
     const BYTES_AHEAD: usize = 128;
     prefetch(list.as_ptr_range().end.wrapping_byte_add(BYTES_AHEAD));
 }
+
+/// The lanes that a mask has, from the lowest up.
+#[inline(always)]
+pub(crate) fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> + Clone {
+    std::iter::from_fn(move || {
+        let bit = (mask != 0).then_some(mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        bit
+    })
+}

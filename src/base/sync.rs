@@ -97,6 +97,29 @@ pub(crate) fn share_out<T: Send>(tasks: impl IntoIterator<Item = T>, work: impl 
     });
 }
 
+/// Maps `items`, and [shares them out](share_out) this many at a time.
+pub(crate) fn map_shared<T: Sync, U: Send>(items: &[T], task_length: usize, map: impl Fn(&T) -> U + Sync) -> Vec<U> {
+    // Clearing the memory first would take one thread longer than filling it takes them all.
+    let mut mapped = Vec::with_capacity(items.len());
+    let tasks = items.chunks(task_length).zip(mapped.spare_capacity_mut().chunks_mut(task_length));
+    share_out(tasks, |(items, places)| items.iter().zip(places).for_each(|(item, place)| _ = place.write(map(item))));
+    // SAFETY: the capacity is at least the length, and `share_out` returns only when each item's place is written.
+    unsafe { mapped.set_len(items.len()) };
+    mapped
+}
+
+/// `parts` end to end, each copied by a thread of its own.
+pub(crate) fn concat_shared<T: Copy + Send + Sync>(parts: &[Vec<T>]) -> Vec<T> {
+    let length = parts.iter().map(Vec::len).sum();
+    let mut whole = Vec::with_capacity(length);
+    let mut rest = whole.spare_capacity_mut();
+    let tasks = parts.iter().map(|part| (part, rest.split_off_mut(..part.len()).expect("there is room for all")));
+    share_out(tasks, |(part, places)| part.iter().zip(places).for_each(|(&item, place)| _ = place.write(item)));
+    // SAFETY: the parts' places follow each other from the start, and `share_out` returns only when all are written.
+    unsafe { whole.set_len(length) };
+    whole
+}
+
 /// Keeps the threads of the current pool looking for work until it is dropped, or until its time is up.
 ///
 /// A frame from a GPU has several short parallel steps with waits between them. Threads fall asleep in each wait, and

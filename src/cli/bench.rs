@@ -31,13 +31,13 @@ pub struct Bench {
     /// Print each stage's time, and where the primitives went (JSON always has them)
     #[arg(long)]
     stats: bool,
-    /// The mesh that frame, repose, deform, remesh and poses show [default: a generated one]
+    /// The mesh that frame, repose, deform, remesh, poses and prepared show [default: a generated one]
     #[arg(long, value_name = "FILE")]
     mesh: Option<PathBuf>,
     /// Split each triangle of that mesh into four, this many times
     #[arg(long, value_name = "N", default_value = "0")]
     subdivide: u32,
-    /// Time barycentrics too in those workloads, beside ids and depth
+    /// Time barycentrics too in all those but prepared, beside ids and depth
     #[arg(long)]
     barycentrics: bool,
     #[command(flatten)]

@@ -141,7 +141,7 @@ impl Waves<'_> {
         profile: &mut Profile,
         draw: impl Fn(&mut Band, &[P]) + Sync,
     ) {
-        let cost = |work: &Work| work.cluster.count as usize * P::most_bands(self.viewport, work).div_ceil(FREE_BANDS);
+        let cost = |work: &Work| usize::from(work.count) * P::most_bands(self.viewport, work).div_ceil(FREE_BANDS);
         let (wave_size, level) = (self.size * rayon::current_num_threads().max(4), simd_level());
         while !work.is_empty() {
             let started = Instant::now();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::device::Gpu;
-use super::forecast::{Forecast, slab_ends};
+use super::forecast::{Forecast, has_few_triangles, slab_ends};
 use super::host_binned::HostBinner;
 use super::kernels::{MASKED_TILE, TRIANGLES, Variant};
 use super::layout::{CLUSTER_LIST, Job, MAX_VIEWS, Store, Tally, keys_per_view};
@@ -109,7 +109,8 @@ impl<'a> Batch<'a> {
         let (scene, is_triangles) = (self.scene(), layer == Layer::Triangles);
         let primitives = if is_triangles { scene.meshes.primitives } else { scene.clouds.primitives };
         let is_big = primitives >= OCCLUSION_TRIANGLES.min(gpu.buffer_limit / 16) || self.probe == Probe::EveryStage;
-        let direct = gpu.direct(layer, &self.lists[0].projection.viewport, primitives);
+        let are_all_binned = is_triangles && self.lists.iter().all(|list| has_few_triangles(list));
+        let direct = gpu.direct(layer, &self.lists[0].projection.viewport, primitives).filter(|_| !are_all_binned);
         let has_slabs = is_triangles && is_big && direct.is_some();
         let job = |(view, list): (usize, &Arc<DrawList>)| {
             let job = Job::new(list.projection.viewport.through(self.window), view);

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::adapter::{ATOMICS, DeviceInfo, describe};
 use super::kernels::{Direct, Kernel, Variant};
+use super::layout::Lone;
 use super::pipeline::{Access, Pipeline, PipelineKey, buffer_layout};
 use super::tuning::{DEFAULT_GROUPSHARED, DIRECT_POINT_SIZE, MAX_GROUP_ITEMS, SPIN, TWO_PASS_DENSITY};
 use crate::base::options::{Binner, GpuOptions};
@@ -37,6 +38,8 @@ pub(crate) struct Gpu {
     pub buffer_limit: u64,
     /// The most clusters that one submit draws.
     pub(super) submit_items: u32,
+    /// Whether a dispatch can bring a [`Lone`] job as immediate data.
+    pub(super) brings_jobs: bool,
     page_layout: wgpu::BindGroupLayout,
     /// What the tile shader holds. The occupancy study changes it between frames.
     pub groupshared: AtomicU32,
@@ -65,9 +68,10 @@ impl Gpu {
             let (name, limit) = (&info.name, info.max_groupshared_bytes);
             return Err(Error::Limit(format!("groupshared is {bytes} bytes, and the limit of {name} is {limit}")));
         }
+        let useful = ATOMICS | wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::IMMEDIATES;
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("tilerast"),
-            required_features: adapter.features() & (ATOMICS | wgpu::Features::TIMESTAMP_QUERY) | features,
+            required_features: adapter.features() & useful | features,
             required_limits: adapter.limits(),
             ..Default::default()
         };
@@ -78,6 +82,8 @@ impl Gpu {
         let is_discrete = adapter.get_info().device_type == wgpu::DeviceType::DiscreteGpu;
         Ok(Self {
             submit_items: if is_discrete { DISCRETE_SUBMIT_ITEMS } else { SUBMIT_ITEMS },
+            brings_jobs: device.features().contains(wgpu::Features::IMMEDIATES)
+                && device.limits().max_immediate_size as usize >= size_of::<Lone>(),
             page_layout: buffer_layout(&device, (0..3).map(|binding| (binding, Access::Read))),
             buffer_limit: info.max_binding_bytes.min(MAX_BUFFER_BYTES).min(options.buffer_limit.unwrap_or(u64::MAX))
                 & !255,

@@ -1,9 +1,12 @@
 //! Telling from a view's boxes which stages it needs, so that those with nothing to do are left out.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use glam::{Vec2, Vec3};
 
-use super::tuning::{DIRECT_SIDE, SLAB_ENDS};
-use crate::prepare::Layer;
+use super::tuning::{DIRECT_SIDE, FEW_TRIANGLES, SLAB_ENDS};
+use crate::base::sync::share_out;
+use crate::prepare::{Layer, TASK_INSTANCES};
 use crate::raster::DrawList;
 use crate::raster::setup::{Footprint, Mvp, PIXEL};
 
@@ -20,7 +23,7 @@ impl Forecast {
         let has_broken_triangles = list.posed.deformed.iter().any(|(_, deformed)| deformed.vertices.skipped > 0);
         match list.mesh_footprint() {
             Some(footprint) if !footprint.may_need_clipping && !has_broken_triangles => {
-                Self { needs_bins: widest_triangle(list, &footprint) >= DIRECT_SIDE as f32, needs_clipping: false }
+                Self { needs_bins: has_large_triangle(list, &footprint), needs_clipping: false }
             }
             _ => Self { needs_bins: true, needs_clipping: true },
         }
@@ -34,17 +37,34 @@ impl Forecast {
     }
 }
 
-/// About how many pixels the longest side of any triangle's box can be.
-fn widest_triangle(list: &DrawList, footprint: &Footprint) -> f32 {
+/// Whether the box of any triangle may be too large for drawing it directly.
+fn has_large_triangle(list: &DrawList, footprint: &Footprint) -> bool {
     let viewport = &list.projection.viewport;
     let half_frame = Vec2::from(viewport.centre.map(|subpixels| subpixels as f32));
-    let on_screen = |(instance, mvp): (usize, &Mvp)| {
+    let longest_side = |(instance, mvp): (usize, &Mvp)| {
         let size = list.posed.vertices(instance).largest_triangle;
         let size = Vec3::from(mvp.rows.map(|row| Vec3::from_slice(&row).abs().dot(size)));
         let foreshortened = (size.truncate() + half_frame * size.z) / footprint.least_depth;
         (if viewport.perspective != 0 { foreshortened } else { size.truncate() }).max_element() / PIXEL as f32
     };
-    list.mvps(Layer::Triangles).iter().enumerate().map(on_screen).fold(0.0, f32::max)
+    let is_found = AtomicBool::new(false);
+    share_out(
+        (0..).step_by(TASK_INSTANCES).zip(list.mvps(Layer::Triangles).chunks(TASK_INSTANCES)),
+        |(first, mvps)| {
+            if (first..).zip(mvps).map(longest_side).any(|side| side >= DIRECT_SIDE as f32) {
+                is_found.store(true, Ordering::Relaxed);
+            }
+        },
+    );
+    is_found.into_inner()
+}
+
+/// Whether a view's triangles are so few for the tiles that they spread over that drawing some directly gains less than
+/// it costs. If none is, the keys need no clearing beforehand.
+pub(super) fn has_few_triangles(list: &DrawList) -> bool {
+    let window = list.projection.viewport.window;
+    let tiles = list.mesh_footprint().map_or(0, |footprint| footprint.pixels.tiles_in(window).area());
+    list.posed.scene.meshes.primitives <= FEW_TRIANGLES * tiles as u64
 }
 
 /// The scaled depths at which a view's slabs of triangles end.

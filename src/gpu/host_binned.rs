@@ -20,6 +20,8 @@ use crate::raster::setup::Mvp;
 const FREE_BANDS: usize = 16;
 /// A dispatch has at most this many workgroups.
 const MOST_GROUPS: usize = 65535;
+/// A thread writes down this many meshlets at a time.
+const TASK_MESHLETS: usize = 512;
 const STORES: [Store; 2] = [Store::Queue, Store::Entries];
 
 /// How the CPU binner draws one kind of primitive.
@@ -85,7 +87,7 @@ impl<P: Primitive> Sender<'_, P> {
     /// Sends `work` in waves. With a `mirror`, the GPU sets it up.
     fn send(&mut self, view: usize, mut work: &[Work], mirror: Option<&Mirror>) -> Result<()> {
         let (viewport, limit) = (&self.binner.jobs[view].viewport, self.workspace.gpu.buffer_limit);
-        let cost = |work: &Work| work.cluster.count as usize * P::most_bands(viewport, work).div_ceil(FREE_BANDS);
+        let cost = |work: &Work| usize::from(work.count) * P::most_bands(viewport, work).div_ceil(FREE_BANDS);
         let mut budget = HOST_WAVE_BYTES.min(limit as usize / 2) / size_of::<P>();
         while !work.is_empty() {
             // A tile has one list at a time.
@@ -144,19 +146,31 @@ impl<P: Primitive> Sender<'_, P> {
             return self.profile.time("host upload", || self.workspace.write(Store::Queue, self.used_bytes[0], pieces));
         };
         let (first_mvp, mut first_slot) = (self.binner.jobs[view].first_mvp, self.first_free_slot());
-        for (place, meshlets) in mirror.by_chunk(wave).filter_map(|(place, meshlets)| Some((place?, meshlets))) {
-            for Work { cluster, instance, .. } in meshlets {
-                self.mirrored[place.page].push(Mirrored {
+        let Some(page) = mirror.place_of(&wave[0]).map(|place| place.page) else { return Ok(()) };
+        let start = self.mirrored[page].len();
+        self.mirrored[page].resize(start + wave.len(), Mirrored::default());
+        let tasks = wave.chunks(TASK_MESHLETS).zip(self.mirrored[page][start..].chunks_mut(TASK_MESHLETS)).map(
+            |(work, records)| {
+                let slots = work.iter().map(|work| u32::from(work.count)).sum::<u32>();
+                first_slot += slots;
+                (work, records, first_slot - slots)
+            },
+        );
+        share_out(tasks, |(work, records, mut first_slot)| {
+            let placed =
+                mirror.by_chunk(work).flat_map(|(place, run)| run.iter().filter_map(move |work| Some((place?, work))));
+            for (record, (place, Work { cluster, instance, .. })) in records.iter_mut().zip(placed) {
+                *record = Mirrored {
                     first_word: place.first_word + cluster.first_word,
                     counts: cluster.count | cluster.vertices << 16,
                     first_index: cluster.first_index,
                     mvp: first_mvp + instance,
                     first_slot,
                     view: view as u32,
-                });
+                };
                 first_slot += cluster.count;
             }
-        }
+        });
         Ok(())
     }
 

@@ -67,6 +67,11 @@ impl Kernel {
         Self { has_page: true, ..self }
     }
 
+    /// Whether it writes the jobs, which it then gets as immediate data and not as uniforms.
+    pub fn brings_job(&self) -> bool {
+        self.writes.contains(&Jobs)
+    }
+
     /// A variant and a groupshared size, without what makes no difference to this kernel.
     pub(super) fn relevant(&self, variant: Variant, groupshared: u32) -> (Variant, u32) {
         let is_batched = variant.is_batched && !matches!(self.file, "select" | "refit" | "normals" | "splats");
@@ -131,6 +136,8 @@ impl DirectKernels {
 /// The kernels that a round takes for one layer.
 pub(super) struct LayerKernels {
     pub begin: Kernel,
+    /// The same for one view of one instance, whose job it brings as immediate data.
+    pub begin_lone: Kernel,
     /// From clusters to primitives. It draws the small ones at once.
     pub direct_setup: DirectKernels,
     /// The same, but everything goes to the bins.
@@ -148,6 +155,7 @@ impl LayerKernels {
 
 pub(super) static TRIANGLES: LayerKernels = LayerKernels {
     begin: Kernel::new("begin-triangles", "begin", &[], &[Bins, TriangleKeys]),
+    begin_lone: Kernel::new("begin-mesh", "begin", &[], &[Jobs, Bins, TriangleKeys]).with_flags(&["BRINGS_JOB"]),
     direct_setup: DirectKernels::new(
         ["triangles-direct", "triangles-ranks", "triangles-ties"],
         Kernel::new("", "triangles", &[Jobs], &[Bins, Queue, ClipQueue, TriangleKeys]).with_page(),
@@ -160,6 +168,9 @@ pub(super) static TRIANGLES: LayerKernels = LayerKernels {
 
 pub(super) static POINTS: LayerKernels = LayerKernels {
     begin: Kernel::new("begin-points", "begin", &[], &[Bins, PointKeys]).for_points(),
+    begin_lone: Kernel::new("begin-cloud", "begin", &[], &[Jobs, Bins, PointKeys])
+        .for_points()
+        .with_flags(&["BRINGS_JOB"]),
     direct_setup: DirectKernels::new(
         ["points-direct", "points-ranks", "points-ties"],
         Kernel::new("", "points", &[Jobs, TriangleKeys, Bins], &[PointKeys, Tally]).for_points().with_page(),
@@ -182,12 +193,16 @@ pub(super) static SELECT: Kernel = Kernel::new("select", "select", &[RectPlanes]
 pub(super) static REFIT: Kernel =
     Kernel::new("refit", "refit", &[NewVertices], &[RefittedClusters, RefittedWords]).with_page();
 pub(super) static NORMALS: Kernel = Kernel::new("normals", "normals", &[NewVertices], &[NewNormals]).with_page();
+pub(super) static COUNT: Kernel = Kernel::new("count", "sort/count", &[Sorting, Unsorted], &[Cells, Places]);
+pub(super) static SCATTER: Kernel =
+    Kernel::new("scatter", "sort/scatter", &[Sorting, Unsorted, Places], &[SortedWords]);
+pub(super) static MEASURE: Kernel = Kernel::new("measure", "sort/measure", &[Sorting, SortedWords], &[SortedClusters]);
 
 #[cfg(test)]
 pub(crate) fn all() -> impl Iterator<Item = &'static Kernel> {
-    let of_layer = |k: &'static LayerKernels| [&k.begin, &k.setup, &k.hi_z, &k.bin, &k.tile];
+    let of_layer = |k: &'static LayerKernels| [&k.begin, &k.begin_lone, &k.setup, &k.hi_z, &k.bin, &k.tile];
     let of_passes = |k: &'static DirectKernels| [&k.whole_keys, &k.ranks, &k.ties];
     let direct = [&TRIANGLES.direct_setup, &POINTS.direct_setup, &SPLATS].into_iter().flat_map(of_passes);
-    let others = [&CLIP, &MIRRORED, &MASKED_TILE, &SELECT, &REFIT, &NORMALS];
+    let others = [&CLIP, &MIRRORED, &MASKED_TILE, &SELECT, &REFIT, &NORMALS, &COUNT, &SCATTER, &MEASURE];
     [&TRIANGLES, &POINTS].into_iter().flat_map(of_layer).chain(direct).chain(others)
 }

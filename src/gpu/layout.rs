@@ -25,7 +25,9 @@ shared_struct! {
         pub viewport: Viewport,
         /// The scaled depths at which the slabs of triangles end. Without occlusion culling, the first holds all.
         pub slab_ends: [f32; 2],
+        /// Not 0 in a frame's first round, if `begin` is to clear the keys, or else if the tile shader is.
         pub clears_keys: u32,
+        pub tiles_clear_keys: u32,
         /// The instances of clusters to draw.
         pub first_item: u32,
         pub end_item: u32,
@@ -42,12 +44,17 @@ shared_struct! {
         pub first_tile: i32,
         /// A one that no shader compiler can know to be one: see `add` in `arithmetic.wgsl`.
         pub one: f32,
-        pub padding: [u32; 2],
+        pub padding: u32,
     }
 }
 
 // The jobs and the model-view-projections after them are one array of records, so that one copy brings both.
 const _: () = assert!(size_of::<Job>() == size_of::<Mvp>());
+
+/// The job of a lone view, and the model-view-projection of its only instance.
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(super) struct Lone(pub Job, pub Mvp);
 
 impl Job {
     /// The job of a batch's view with this number, before anything is known of what it draws.
@@ -160,6 +167,28 @@ shared_struct! {
     }
 }
 
+shared_struct! {
+    /// How a cloud is sorted, and which of its points a dispatch takes.
+    pub(super) struct Sorting {
+        /// Where the cells begin.
+        pub corner: [f32; 3],
+        /// The block of points that has been sent: the index of its first, and below, their number.
+        pub first_index: u32,
+        pub cells_per_unit: [f32; 3],
+        pub block_points: u32,
+        /// There are two to this power cells along each axis.
+        pub axis_bits: [u32; 3],
+        /// The page that is being filled: the place of its first point in the sorted order, and below, their number.
+        pub first_place: u32,
+        pub thresholds: [u32; 4],
+        pub page_points: u32,
+        /// As in a viewport.
+        pub by_depth: u32,
+        pub float_values: u32,
+        pub value_mask: u32,
+    }
+}
+
 /// The buffers of a workspace. Shaders know their binding numbers by these names, in capitals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Store {
@@ -180,6 +209,12 @@ pub(crate) enum Store {
     RefittedDraws,
     RefittedClusters,
     RefittedWords,
+    Sorting,
+    Unsorted,
+    Cells,
+    Places,
+    SortedWords,
+    SortedClusters,
     RectPlanes,
     Selection,
     TooClose,
@@ -192,7 +227,7 @@ pub(crate) enum Store {
 }
 
 impl Store {
-    pub const ALL: [Self; 23] = [
+    pub const ALL: [Self; 29] = [
         Self::Jobs,
         Self::Bins,
         Self::Queue,
@@ -209,6 +244,12 @@ impl Store {
         Self::RefittedDraws,
         Self::RefittedClusters,
         Self::RefittedWords,
+        Self::Sorting,
+        Self::Unsorted,
+        Self::Cells,
+        Self::Places,
+        Self::SortedWords,
+        Self::SortedClusters,
         Self::RectPlanes,
         Self::Selection,
         Self::TooClose,

@@ -45,13 +45,18 @@ impl Mirror {
         Ok(mirror)
     }
 
-    /// Cuts `work` into the meshlets of each chunk, with the chunk's place if it has been copied.
+    /// Where a meshlet's chunk is, if it has been copied.
+    pub(super) fn place_of(&self, meshlet: &Work) -> Option<Place> {
+        self.places.get(&meshlet.chunk_words.as_ptr().addr()).copied()
+    }
+
+    /// Cuts `work` into the meshlets of each chunk, with the chunk's place.
     pub(super) fn by_chunk<'w, 'a>(
         &self,
         work: &'w [Work<'a>],
     ) -> impl Iterator<Item = (Option<Place>, &'w [Work<'a>])> {
         let runs = work.chunk_by(|a, b| a.chunk_words.as_ptr() == b.chunk_words.as_ptr());
-        runs.map(|run| (self.places.get(&run[0].chunk_words.as_ptr().addr()).copied(), run))
+        runs.map(|run| (self.place_of(&run[0]), run))
     }
 
     /// Moves the meshlets that the GPU can set up out of `work`, and returns those of each page. Those that may need

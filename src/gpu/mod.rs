@@ -20,6 +20,7 @@ mod refit;
 mod resident;
 mod round;
 mod select;
+mod sort;
 pub(crate) mod source;
 mod streamed;
 pub(crate) mod timer;

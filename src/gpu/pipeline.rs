@@ -1,7 +1,7 @@
 //! Compiling a kernel.
 
 use super::kernels::{Kernel, Variant};
-use super::layout::Store;
+use super::layout::{Lone, Store};
 use crate::base::options::GpuOptions;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,7 +16,8 @@ pub(super) fn bindings(kernel: &Kernel) -> impl Iterator<Item = (u32, Store, Acc
     let number = |store: Store| if store == Store::Jobs { Store::MVPS_BINDING } else { store as u32 };
     let read = kernel.reads.iter().map(move |&store| (number(store), store, Access::Read));
     let written = kernel.writes.iter().map(move |&store| (number(store), store, Access::Write));
-    [(Store::Jobs as u32, Store::Jobs, Access::Uniform)].into_iter().chain(read).chain(written)
+    let uniforms = (!kernel.brings_job()).then_some((Store::Jobs as u32, Store::Jobs, Access::Uniform));
+    uniforms.into_iter().chain(read).chain(written)
 }
 
 /// A kernel's name, its variant and its groupshared size.
@@ -62,7 +63,7 @@ impl Pipeline {
             layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
                 label,
                 bind_group_layouts,
-                immediate_size: 0,
+                immediate_size: if kernel.brings_job() { size_of::<Lone>() as u32 } else { 0 },
             })),
             module: &module,
             entry_point: Some("main"),

@@ -10,6 +10,9 @@ use super::commands::Commands;
 use super::device::Gpu;
 use super::layout::Draw;
 use super::mirror::Mirror;
+use super::sort::{SortedPage, can_sort, sort_cloud};
+use super::tuning::SORTED_POINTS;
+use crate::base::profile::Probe;
 use crate::base::sync::Lazy;
 use crate::error::Result;
 use crate::prepare::cluster::{Chunk, Cluster, TIERS};
@@ -60,10 +63,10 @@ pub(crate) struct Resident {
 impl Resident {
     /// Packs and uploads the geometries that an `earlier` upload does not have.
     pub fn upload(
-        gpu: &Gpu,
+        gpu: &Arc<Gpu>,
         commands: &mut Commands,
         scene: &PreparedScene,
-        sorted: bool,
+        (sorted, probe): (bool, Probe),
         earlier: Option<(&PreparedScene, &Self)>,
     ) -> Result<Self> {
         let Reused { meshes, clouds } =
@@ -74,13 +77,24 @@ impl Resident {
         let new_mesh = |spans| Arc::new(ResidentMesh { spans, topology: Lazy::default(), fans: Lazy::default() });
         let meshes = meshes.into_iter().zip(spans).map(|(old, spans)| old.unwrap_or_else(|| new_mesh(spans))).collect();
 
-        let pack_cloud = |(i, old): (_, &Option<_>)| old.is_none().then(|| scene.pack_cloud(i, sorted));
-        let new_clouds: Vec<PackedCloud> =
-            clouds.iter().enumerate().map(|c| pack_cloud(c).unwrap_or_default()).collect();
         let mut cloud_spans: Vec<[Vec<Span>; TIERS]> = clouds.iter().map(|_| Default::default()).collect();
+        let mut new_clouds: Vec<PackedCloud> = clouds.iter().map(|_| Default::default()).collect();
+        for geometry in (0..clouds.len()).filter(|&geometry| clouds[geometry].is_none()) {
+            let cloud = &scene.clouds.geometries[geometry].cloud.0;
+            let is_big = cloud.points.len() as u64 >= SORTED_POINTS.min(gpu.buffer_limit / 8);
+            if sorted && (is_big || probe == Probe::EveryStage) && can_sort(cloud) {
+                for page in sort_cloud(gpu, cloud, scene.source.rules.points)? {
+                    let (clusters, SortedPage { tier, headers, words, .. }) = (0..page.clusters(), page);
+                    cloud_spans[geometry][tier]
+                        .push(Span { buffers: ClusterBuffers { headers, words }.into(), clusters });
+                }
+            } else {
+                new_clouds[geometry] = scene.pack_cloud(geometry, sorted);
+            }
+        }
         for tier in 0..TIERS {
             let spans = upload_parts(gpu, commands, new_clouds.iter().map(|tiers| tiers[tier].as_slice()))?;
-            cloud_spans.iter_mut().zip(spans).for_each(|(tiers, spans)| tiers[tier] = spans);
+            cloud_spans.iter_mut().zip(spans).for_each(|(tiers, spans)| tiers[tier].extend(spans));
         }
         let clouds = clouds.into_iter().zip(cloud_spans).map(|(old, spans)| old.unwrap_or_else(|| spans.into()));
         Self::with_pages(gpu, commands, scene, PackedScene { meshes, clouds: clouds.collect() })

@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use super::device::Gpu;
 use super::forecast::Forecast;
-use super::kernels::{CLIP, Direct, LayerKernels};
-use super::layout::{CLUSTER_LIST, Job, MAX_LIST, Status, Store, Unclipped};
+use super::kernels::{CLIP, Direct, Kernel, LayerKernels};
+use super::layout::{CLUSTER_LIST, Job, Lone, MAX_LIST, Status, Store, Unclipped};
 use super::resident::Page;
 use super::tuning::*;
 use super::workspace::{Dispatch, Workspace};
@@ -101,7 +101,8 @@ impl Rounds {
             let items = self.rounds[round].items.clone();
             let [queue_capacity, clip_capacity, list_capacity] = slots.map(|slots| slots as u32);
             let jobs = self.jobs.iter().map(|&job| Job {
-                clears_keys: (clears && turn == 0).into(),
+                clears_keys: (clears && turn == 0 && self.direct.is_some()).into(),
+                tiles_clear_keys: (clears && turn == 0 && self.direct.is_none()).into(),
                 first_item: items.start,
                 end_item: items.end,
                 queue_capacity,
@@ -109,15 +110,28 @@ impl Rounds {
                 list_capacity,
                 ..job
             });
-            workspace.write_jobs(&jobs.collect::<Vec<_>>(), mvps)?;
-            workspace.run(&self.dispatches(tiers, &items, slots));
+            let (jobs, kernels): (Vec<Job>, _) = (jobs.collect(), LayerKernels::of(self.layer));
+            let begin = if let ([job], [[mvp]], true) = (&jobs[..], mvps, workspace.gpu.brings_jobs) {
+                workspace.lone = Lone(*job, *mvp);
+                &kernels.begin_lone
+            } else {
+                workspace.write_jobs(&jobs, mvps)?;
+                &kernels.begin
+            };
+            workspace.run(&self.dispatches(begin, tiers, &items, slots));
             let statuses = workspace.fetch(Store::Bins, 0..self.jobs.len() * size_of::<Status>());
             self.rounds[round].state = State::Recorded(slots, statuses);
         }
         Ok(())
     }
 
-    fn dispatches<'p>(&self, tiers: &[Vec<&'p Page>], items: &Range<u32>, slots: Slots) -> Vec<Dispatch<'p>> {
+    fn dispatches<'p>(
+        &self,
+        begin: &'static Kernel,
+        tiers: &[Vec<&'p Page>],
+        items: &Range<u32>,
+        slots: Slots,
+    ) -> Vec<Dispatch<'p>> {
         let (kernels, views, viewport) = (LayerKernels::of(self.layer), self.jobs.len(), &self.jobs[0].viewport);
         let tiles = viewport.tiles();
         let share_of = |groups: u32| (groups as usize).div_ceil(views.next_power_of_two());
@@ -126,10 +140,13 @@ impl Rounds {
             Dispatch { kernel, page: None, groups: [groups, 1, views] }
         };
 
-        let mut dispatches = vec![looping(&kernels.begin, viewport.window.area() as u64 / 8, GROUP)];
+        let to_clear = if self.direct.is_some() { viewport.window.area() / 8 } else { tiles.area() };
+        let mut dispatches = vec![looping(begin, to_clear as u64, GROUP)];
+        let first_outranked = first_outranked_item(tiers);
         let draw_page = |kernel, page: &'p Page| {
             let count = (page.items.start.max(items.start)..page.items.end.min(items.end)).len();
-            let groups = count.div_ceil(MAX_GROUP_ITEMS as usize).max(count.min(share_of(WANTED_GROUPS)));
+            let wanted = if page.items.start < first_outranked { WANTED_GROUPS } else { CULLING_GROUPS };
+            let groups = count.div_ceil(MAX_GROUP_ITEMS as usize).max(count.min(share_of(wanted)));
             (count > 0).then_some(Dispatch { kernel, page: Some(&page.bind_group), groups: [groups, 1, views] })
         };
         let (setup, ties) = self.direct.map_or((&kernels.setup, None), |direct| kernels.direct_setup.passes(direct));
@@ -230,6 +247,15 @@ impl Rounds {
             (workspace.size(SLOT_STORES[i]) / bytes[i]).min(most[i])
         })
     }
+}
+
+/// The item from which on nearly all are expected to be culled. That is so after the first two tiers of a cloud that is
+/// big enough for several pages, and whose best points could be told apart from the rest.
+fn first_outranked_item(tiers: &[Vec<&Page>]) -> u32 {
+    let [_, _, third, .., last] = tiers else { return u32::MAX };
+    let [first_page, .., last_page] = last[..] else { return u32::MAX };
+    let has_real_tiers = first_page.items.start >= last_page.items.end / 16;
+    third.first().filter(|_| has_real_tiers).map_or(u32::MAX, |page| page.items.start)
 }
 
 /// `items` in up to `parts` rounds, and in at least one.

@@ -4,12 +4,12 @@
 
 use std::fmt::Write;
 
-use super::layout::{self, Draw, Job, Mirrored, Status, Store, Tally, Unclipped, VertexSet};
+use super::layout::{self, Draw, Job, Mirrored, Sorting, Status, Store, Tally, Unclipped, VertexSet};
 use super::rect_planes::RectPlanes;
 use super::tuning;
 use crate::base::shared::Shared;
 use crate::prepare::appearance::{PackedNormal, normals};
-use crate::prepare::cluster::{CLUSTER_POINTS, Cluster, MESHLET_TRIANGLES, MESHLET_VERTICES};
+use crate::prepare::cluster::{CLUSTER_POINTS, Cluster, MESHLET_TRIANGLES, MESHLET_VERTICES, Tiers};
 use crate::raster::binning::{BATCH, TileList};
 use crate::raster::setup::{self, Cutout, Edge, Footprint, Mvp, Splat, Triangle, Vertex, Viewport, arithmetic, clip};
 use crate::scene::Wrap;
@@ -33,6 +33,7 @@ const FILES: &[(&str, &str)] = shader_files![
     "tile",
     "triangles",
     "parts/bins",
+    "parts/boxes",
     "parts/chosen",
     "parts/clusters",
     "parts/draws",
@@ -42,6 +43,7 @@ const FILES: &[(&str, &str)] = shader_files![
     "parts/plot",
     "parts/primitive",
     "parts/queue",
+    "parts/small_triangle",
     "parts/surface",
     "parts/vertex_sets",
     "resolve/attributes",
@@ -53,6 +55,7 @@ const FILES: &[(&str, &str)] = shader_files![
     "setup/footprint",
     "setup/splat",
     "setup/triangle",
+    "setup/value",
     "setup/vector",
     "setup/vertex",
     "setup/viewport",
@@ -63,6 +66,10 @@ const FILES: &[(&str, &str)] = shader_files![
     "shade/sampler",
     "shade/srgb",
     "shade/surface",
+    "sort/count",
+    "sort/measure",
+    "sort/scatter",
+    "sort/sorting",
 ];
 
 /// A shader's text in the making.
@@ -118,7 +125,7 @@ impl Source {
         source.declare::<Viewport>().declare::<Mvp>().declare::<Triangle>().declare::<Splat>().declare::<Cutout>();
         source.declare::<Cluster>().declare::<TileList>().declare::<Job>().declare::<Status>().declare::<Tally>();
         source.declare::<Draw>().declare::<Unclipped>().declare::<VertexSet>().declare::<RectPlanes>();
-        source.declare::<Mirrored>();
+        source.declare::<Mirrored>().declare::<Sorting>();
         source
     }
 
@@ -155,6 +162,7 @@ impl Source {
         self.constant("MESHLET_TRIANGLES", MESHLET_TRIANGLES)
             .constant("MESHLET_VERTICES", MESHLET_VERTICES)
             .constant("CLUSTER_POINTS", CLUSTER_POINTS)
+            .constant("SCRAMBLER", Tiers::SCRAMBLER)
             .constant("LISTED", Cluster::LISTED)
             .constant("BATCH", BATCH)
             .constant("MVPS", Store::MVPS_BINDING)
@@ -172,8 +180,7 @@ impl Source {
             .constant("CLIP_GROUP", tuning::CLIP_GROUP)
             .constant("DIRECT_SIDE", tuning::DIRECT_SIDE)
             .constant("SOLO_PIXELS", tuning::SOLO_PIXELS)
-            .constant("TEAM_WIDTH", tuning::TEAM_WIDTH)
-            .constant("TEAM_HEIGHT", tuning::TEAM_HEIGHT)
+            .constant("TEAM", tuning::TEAM)
             .constant("MAX_GROUP_ITEMS", tuning::MAX_GROUP_ITEMS)
             .constant("SELECT_GROUP_ITEMS", tuning::SELECT_GROUP_ITEMS)
             .constant("MAX_TESTED_TILES", tuning::MAX_TESTED_TILES)

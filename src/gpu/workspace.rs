@@ -10,7 +10,7 @@ use wgpu::{BufferUsages, WriteOnly};
 use super::commands::Commands;
 use super::device::{Gpu, Mapping};
 use super::kernels::{Kernel, LayerKernels, Variant};
-use super::layout::{Job, MAX_VIEWS, Store, keys_per_view, tile_offset};
+use super::layout::{Job, Lone, MAX_VIEWS, Store, keys_per_view, tile_offset};
 use super::pipeline::{Access, PipelineKey, bindings};
 use super::timer::Timer;
 use super::tuning::STAGING_BYTES;
@@ -50,6 +50,8 @@ pub(crate) struct Workspace {
     pub(super) lists: HostLists,
     /// That of the kernels in the recording that is under way.
     pub(super) variant: Variant,
+    /// What the next kernel that brings its job is given.
+    pub(super) lone: Lone,
     /// Present while a frame is profiled.
     pub(super) timer: Option<Timer>,
     buffers: [wgpu::Buffer; Store::ALL.len()],
@@ -73,6 +75,7 @@ impl Workspace {
             commands: Commands::new(gpu),
             lists: HostLists::default(),
             variant: Variant::default(),
+            lone: Lone::default(),
             timer: None,
             buffers: Store::ALL.map(|store| allocate(gpu, store, if store == Store::Jobs { JOBS_BYTES } else { 256 })),
             bound: HashMap::new(),
@@ -168,6 +171,12 @@ impl Workspace {
         }
     }
 
+    /// Lets kernels know a buffer that is not the workspace's own by the name of `store`.
+    pub(super) fn bind_as(&mut self, store: Store, buffer: &wgpu::Buffer) {
+        self.buffers[store as usize] = buffer.clone();
+        self.bound.clear();
+    }
+
     /// Makes room for the keys and the tiles of a layer in each of `views`.
     pub(super) fn reserve_window(&mut self, layer: Layer, window: PixelRect, views: usize) {
         self.reserve(Store::keys(layer), (8 * keys_per_view(window) * views) as u64);
@@ -232,6 +241,9 @@ impl Workspace {
                 pass.set_bind_group(0, bind_group, &[]);
                 if let Some(page) = dispatch.page {
                     pass.set_bind_group(1, page, &[]);
+                }
+                if dispatch.kernel.brings_job() {
+                    pass.set_immediates(0, bytemuck::bytes_of(&self.lone));
                 }
                 let [x, y, z] = dispatch.groups.map(|count| count as u32);
                 pass.dispatch_workgroups(x, y, z);

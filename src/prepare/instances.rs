@@ -11,6 +11,9 @@ use crate::scene::{Bounds, CloudData, Geometry, Scene, Vertices};
 /// The most triangles, and the most points, that a scene can hold, instances included: a tie must not be 0.
 const MAX_PRIMITIVES: u64 = u32::MAX as u64;
 
+/// A thread takes this many instances at a time.
+pub(crate) const TASK_INSTANCES: usize = 512;
+
 /// The two parts of a frame. Triangles are finished first, and points then compete wherever those do not hide them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Layer {

@@ -10,7 +10,7 @@ mod packed;
 mod posed;
 mod scene;
 
-pub(crate) use instances::{Instance, Layer, Storage};
+pub(crate) use instances::{Instance, Layer, Storage, TASK_INSTANCES};
 pub(crate) use packed::{PackedCloud, PackedScene, Reused};
 pub(crate) use posed::{Deformed, PosedScene};
 pub(crate) use scene::{PreparedMesh, PreparedScene};

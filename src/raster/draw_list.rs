@@ -2,12 +2,12 @@
 
 use super::binning::{Primitive, Work};
 use super::setup::{Cutout, Footprint, Mvp, Projection, Splat, Triangle, Viewport};
-use crate::base::sync::share_out;
+use crate::base::sync::{concat_shared, map_shared};
 use crate::prepare::cluster::Chunk;
 use crate::prepare::{Layer, PackedScene, PosedScene};
 
 /// A thread culls the clusters of at least this many chunks at a time.
-const TASK_CHUNKS: usize = 16;
+const TASK_CHUNKS: usize = 8;
 const MOST_TASKS: usize = 256;
 
 pub(crate) struct DrawList<'a> {
@@ -92,15 +92,13 @@ fn visible_work<'w, P: Primitive>(
 ) -> Vec<Work<'w>> {
     let of_instance = |instance: usize| chunks_of(instance).iter().map(move |chunk| (instance, chunk));
     let chunks: Vec<(usize, &Chunk)> = (0..mvps.len()).flat_map(of_instance).collect();
-    let tasks = chunks.chunks(TASK_CHUNKS.max(chunks.len() / MOST_TASKS));
-    let mut parts: Vec<Vec<Work>> = vec![Vec::new(); tasks.len()];
-    share_out(tasks.zip(&mut parts), |(chunks, part)| {
+    let tasks: Vec<_> = chunks.chunks(TASK_CHUNKS.max(chunks.len() / MOST_TASKS)).collect();
+    concat_shared(&map_shared(&tasks, 1, |chunks| {
         let mut work = Vec::with_capacity(chunks.iter().map(|(_, chunk)| chunk.clusters.len()).sum());
-        for &(instance, chunk) in chunks {
+        for &(instance, chunk) in *chunks {
             let (mvp, words) = ((instance, &mvps[instance]), chunk.words());
             work.extend(chunk.clusters.iter().filter_map(|cluster| P::work(viewport, mvp, cluster, words)));
         }
-        *part = work;
-    });
-    parts.concat()
+        work
+    }))
 }

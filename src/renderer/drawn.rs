@@ -10,7 +10,7 @@ use super::submission::{Submission, draw_in_windows, single_window};
 use super::uploaded::{OnGpu, Uploaded};
 use crate::base::pool::Pooled;
 use crate::base::profile::{Probe, Profile};
-use crate::base::sync::lock;
+use crate::base::sync::{Vigil, lock};
 use crate::cpu::Canvas;
 use crate::error::{Error, Result};
 use crate::prepare::PosedScene;
@@ -100,6 +100,7 @@ impl Renderer {
             let posed = PosedScene::at_rest(uploaded.scene(), camera);
             let on_gpu = self.try_gpu(uploaded, |on_gpu| {
                 self.check_views(on_gpu, std::slice::from_ref(&posed), &Request::default())?;
+                let _vigil = on_gpu.takes_threads(uploaded.scene()).then(|| Vigil::begin(on_gpu.device.gpu.spin));
                 let Some(window) = single_window(on_gpu, camera.size()) else {
                     let keys = draw_in_windows(on_gpu, &posed, probe, profile)?;
                     return Ok(Whereabouts::Assembled(DrawList::new(posed.clone()).into(), keys));

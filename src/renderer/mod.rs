@@ -149,7 +149,9 @@ impl Renderer {
         let gpu = &device.gpu;
         let upload = || {
             let earlier = earlier.and_then(|old| Some((&**old.scene(), old.gpu()?.resident()?)));
-            device.upload(|commands| Resident::upload(gpu, commands, &scene, sorted, earlier)).map(Residence::Device)
+            device
+                .upload(|commands| Resident::upload(gpu, commands, &scene, (sorted, self.probe), earlier))
+                .map(Residence::Device)
         };
         let binner = self.options.gpu.binner.unwrap_or_default();
         let keep_on_host = || {

@@ -87,10 +87,14 @@ impl Check {
         let all_but = |left_out: &[Image]| Image::ALL.into_iter().filter(|image| !left_out.contains(image)).collect();
         match self {
             Self::Triangles => {
-                // Without 64-bit atomics, a few triangles take other kernels than many do.
-                let few = Mesh::from_f64(&corners(has_residuals), unindexed(TRIANGLES / 10))?;
-                let of_many = keys(renderer, Scene::new().add(mesh()?), u64::MAX, &views)?;
-                Ok([of_many, keys(renderer, Scene::new().add(few), 2, &views)?].concat())
+                // A few triangles in a bigger frame take other kernels than many do, and two objects others than one.
+                let few = Mesh::from_f64(&corners(has_residuals), unindexed(TRIANGLES / 20))?;
+                let wide = |camera: &Camera| {
+                    View::new(Camera { width: 128, height: 96, focal: 3.0 * camera.focal, ..*camera })
+                };
+                let wide_views: Vec<View> = cameras.iter().map(wide).collect();
+                let of_few = keys(renderer, Scene::new().add(few.clone()).add(few), 2, &wide_views)?;
+                Ok([keys(renderer, Scene::new().add(mesh()?), u64::MAX, &views)?, of_few].concat())
             }
             Self::Masks => keys(renderer, Scene::new().add(with_holes(mesh()?)?), 2, &views),
             Self::Points => points(renderer, awkward_cloud(has_residuals)?, &views),

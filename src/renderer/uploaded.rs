@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Device;
 use crate::base::sync::Lazy;
 use crate::gpu::{DeviceInfo, Residence, Resident};
-use crate::prepare::{PackedScene, PreparedScene};
+use crate::prepare::{PackedScene, PreparedScene, TASK_INSTANCES};
 use crate::resolve::AttributeCache;
 
 /// A scene that is ready to be drawn from any camera, in any [`View`](crate::View). Later changes to the
@@ -30,6 +30,11 @@ pub(super) struct OnGpu {
 impl OnGpu {
     pub fn resident(&self) -> Option<&Resident> {
         if let Residence::Device(resident) = &self.residence { Some(resident) } else { None }
+    }
+
+    /// Whether the host has enough to do for a frame's keys to share that out among its threads.
+    pub fn takes_threads(&self, scene: &PreparedScene) -> bool {
+        self.resident().is_none() || scene.source.objects.len() > TASK_INSTANCES
     }
 }
 

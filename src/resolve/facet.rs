@@ -3,6 +3,7 @@
 use glam::{Vec2, Vec3};
 
 use super::placement::Placement;
+use crate::base::simd::prefetch;
 use crate::prepare::{Layer, PosedScene};
 use crate::raster::setup::arithmetic::reciprocal;
 use crate::raster::setup::{LEAST_AREA, Uvs, apply_rows};
@@ -44,6 +45,16 @@ impl<'a> MeshInView<'a> {
     #[inline(always)]
     pub fn has(&self, tie: u32) -> bool {
         self.triangle(tie) < self.triangle_count
+    }
+
+    /// Starts to load the corners of its triangles among `ties`, which then come from memory together and not in turn.
+    #[inline(always)]
+    pub fn prefetch(&self, ties: impl Iterator<Item = u32> + Clone) {
+        let triangles = ties.filter_map(|tie| self.mesh.triangles.get(self.triangle(tie) as usize));
+        triangles.clone().for_each(|triangle| prefetch(triangle));
+        for &vertex in triangles.flatten() {
+            prefetch(self.vertices.positions.as_ptr().wrapping_add(vertex as usize));
+        }
     }
 
     /// The index of the triangle with this tie, if the instance [has](Self::has) it.

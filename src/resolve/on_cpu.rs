@@ -15,7 +15,7 @@ use super::placement::{Placement, placements};
 use super::rays::Rays;
 use super::shade::Shading;
 use super::shade::surface::SurfaceShader;
-use crate::base::simd::simd_level;
+use crate::base::simd::{set_bits, simd_level};
 use crate::raster::setup::Weights;
 use crate::raster::{DrawList, KeyPlane};
 
@@ -125,6 +125,9 @@ impl<'a> Resolver<'a> {
         strip.facets.clear();
         // A bit for each pixel that begins a run.
         let mut starts = (1..STRIP).fold(1, |bits, i| bits | u64::from(strip.ties[i] != strip.ties[i - 1]) << i);
+        if let Some(mesh) = &strip.recent {
+            mesh.prefetch(set_bits(starts).map(|start| strip.ties[start]));
+        }
         while starts != 0 {
             let start = starts.trailing_zeros() as usize;
             starts &= starts - 1;

@@ -13,6 +13,7 @@ mod released_scenes;
 mod released_workloads;
 mod same_bits;
 mod select;
+mod short_cuts;
 mod stream;
 mod triangles;
 mod workloads;

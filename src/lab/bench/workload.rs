@@ -87,12 +87,14 @@ const WORKLOADS: &[(&str, Content, Framing, Task)] = &[
     ("points-20m", Content::Points(20_000_000, Order::Random), Framing::Full, Task::Once),
 ];
 
-const WHOLE_JOBS: &[(&str, Change)] = &[
-    ("frame", Change::Camera),
-    ("repose", Change::Pose),
-    ("deform", Change::Vertices),
-    ("remesh", Change::Faces),
-    ("poses", Change::Poses),
+/// The workloads that show any mesh. All but the last are whole jobs.
+const OF_ANY_MESH: &[(&str, Option<Change>)] = &[
+    ("frame", Some(Change::Camera)),
+    ("repose", Some(Change::Pose)),
+    ("deform", Some(Change::Vertices)),
+    ("remesh", Some(Change::Faces)),
+    ("poses", Some(Change::Poses)),
+    ("prepared", None),
 ];
 
 /// A scene, its cameras, and what is done with them against the clock.
@@ -107,7 +109,7 @@ pub struct Workload {
 impl Workload {
     /// The names that [`named`](Self::named) knows.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        WORKLOADS.iter().map(|workload| workload.0).chain(WHOLE_JOBS.iter().map(|job| job.0))
+        WORKLOADS.iter().map(|workload| workload.0).chain(OF_ANY_MESH.iter().map(|job| job.0))
     }
 
     /// Generates a standard workload. Those with `500m` in their names take 8 GB, and up to 22 GB while they are
@@ -116,7 +118,7 @@ impl Workload {
     /// # Errors
     /// If there is none of this name.
     pub fn named(name: &str) -> Result<Self> {
-        if WHOLE_JOBS.iter().any(|job| job.0 == name) {
+        if OF_ANY_MESH.iter().any(|job| job.0 == name) {
             return Self::whole_job(name, None, 0, false);
         }
         let &(_, content, framing, task) = WORKLOADS.iter().find(|workload| workload.0 == name).ok_or_else(|| {
@@ -132,18 +134,24 @@ impl Workload {
     /// with `barycentrics` too if asked. It shows the meshes of `scene`, or else a generated one, with each triangle
     /// split into four `subdivisions` times.
     ///
+    /// `prepared` is the view of `frame`, timed as the synthetic workloads are: its keys stay where they were drawn.
+    ///
     /// # Errors
-    /// If there is no such job, or there would be no triangle or more than 2²⁸.
+    /// If there is no such job, if it has no barycentrics to give, or if there would be no triangle or more than 2²⁸.
     pub fn whole_job(name: &str, scene: Option<&Scene>, subdivisions: u32, barycentrics: bool) -> Result<Self> {
-        let &(_, change) = WHOLE_JOBS.iter().find(|job| job.0 == name).ok_or_else(|| {
-            let names: Vec<_> = WHOLE_JOBS.iter().map(|job| job.0).collect();
+        let &(_, change) = OF_ANY_MESH.iter().find(|job| job.0 == name).ok_or_else(|| {
+            let names: Vec<_> = OF_ANY_MESH.iter().map(|job| job.0).collect();
             Error::Options(format!("`{name}` has its own geometry and outputs; only {} take others", names.join(", ")))
         })?;
+        if change.is_none() && barycentrics {
+            return Err(Error::Options(format!("`{name}` ends before any image, so it has no barycentrics")));
+        }
         let scene = match scene {
             Some(scene) => staged(scene, subdivisions),
             None => staged(Scene::new().add(geometry::boulder()?), subdivisions),
         }?;
-        Ok(Self { name: name.into(), scene, cameras: change.cameras()?, task: Task::Whole(change, barycentrics) })
+        let task = change.map_or(Task::Draw, |change| Task::Whole(change, barycentrics));
+        Ok(Self { name: name.into(), scene, cameras: change.unwrap_or(Change::Camera).cameras()?, task })
     }
 
     /// Frames of your own scene.

@@ -6,19 +6,21 @@
 
 use std::ops::Range;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 
 use super::chunk::{Chunk, Cluster, Words};
 use super::morton::{CODE_BITS, Morton, entry};
-use crate::scene::{Cloud, CloudData, Point, PointRule};
+use crate::scene::{Bounds, Cloud, CloudData, Point, PointRule};
 
 pub(crate) const CLUSTER_POINTS: usize = 1024;
 /// At up to 20 bytes each, they stay under the least buffer limit. With residuals, half as many do.
 const CHUNK_POINTS: usize = 8 * CLUSTER_POINTS;
 
-/// The tiers before the last end at the best 1/32, 1/16 and 1/8 of the points.
-const TIER_ENDS: [usize; 3] = [32, 16, 8];
+/// The tiers before the last end at the best 1/32, 1/24, 1/16 and 1/8 of the points.
+const TIER_ENDS: [usize; 4] = [32, 24, 16, 8];
+/// A sort key has the tier above this many bits of the curve.
+const CURVE_BITS: u32 = u32::BITS - TIERS.next_power_of_two().ilog2();
 pub(crate) const TIERS: usize = TIER_ENDS.len() + 1;
 const LAST_TIER: usize = TIERS - 1;
 /// How many points, and how many runs of points, are sampled to learn what a cloud is like.
@@ -66,7 +68,7 @@ fn tiered(cloud: &Cloud, rule: PointRule) -> [Vec<Chunk>; TIERS] {
     };
     order.par_sort_unstable();
     for (tier, chunks) in tiers.iter_mut().enumerate() {
-        let start_of = |tier: usize| order.partition_point(|&entry| entry >> (32 + CODE_BITS) < tier as u64);
+        let start_of = |tier: usize| order.partition_point(|&entry| entry >> (32 + CURVE_BITS) < tier as u64);
         let entries = &order[start_of(tier)..start_of(tier + 1)];
         chunks.par_extend(entries.par_chunks(chunk_length(&cloud.0)).map(|entries| gather(&cloud.0, rule, entries, 0)));
     }
@@ -91,8 +93,15 @@ fn positions(points: &[Point]) -> impl Iterator<Item = Vec3> {
     points.iter().map(|point| Vec3::from(point.position))
 }
 
-fn is_in_scan_order(cloud: &CloudData) -> bool {
-    let whole = cloud.extent().bounds.size().as_vec3();
+/// The box around a sample of the stored positions. For choosing an order it serves as well as the whole box, is much
+/// quicker to find, and seldom has a stray point in it.
+pub(crate) fn typical_bounds(cloud: &CloudData) -> Bounds {
+    let sample = cloud.points.iter().step_by((cloud.points.len() / SAMPLED_POINTS) | 1);
+    sample.map(|point| Vec3::from(point.position).as_dvec3()).fold(Bounds::EMPTY, Bounds::with)
+}
+
+pub(crate) fn is_in_scan_order(cloud: &CloudData) -> bool {
+    let whole = typical_bounds(cloud).size().as_vec3();
     let stride = (cloud.points.len() / CLUSTER_POINTS / SAMPLED_RUNS).max(1);
     let share_of_volume = |run: &[Point]| {
         let size = 2.0 * Vec3::from(Cluster::unmeasured(0, 0, 0).around(positions(run)).half_size);
@@ -102,48 +111,63 @@ fn is_in_scan_order(cloud: &CloudData) -> bool {
     2 * shares.iter().filter(|&&share| share < COMPACT_RUN).count() > shares.len()
 }
 
-struct Sorter<'a> {
+/// What decides the tier of a point.
+pub(crate) struct Tiers<'a> {
     cloud: &'a CloudData,
     rule: PointRule,
-    morton: Morton,
     /// A point is in the first tier whose threshold its rank is above.
-    thresholds: [u32; LAST_TIER],
+    pub thresholds: [u32; LAST_TIER],
 }
 
-impl<'a> Sorter<'a> {
-    fn new(cloud: &'a CloudData, rule: PointRule) -> Self {
-        let morton = Morton::new(cloud.extent().bounds, cloud.origin);
-        let sorter = Self { cloud, rule, morton, thresholds: [0; LAST_TIER] };
+impl<'a> Tiers<'a> {
+    /// Multiplying by this spreads consecutive indices evenly over all ranks.
+    pub const SCRAMBLER: u32 = 0x9E37_79B1;
+
+    pub fn new(cloud: &'a CloudData, rule: PointRule) -> Self {
+        let tiers = Self { cloud, rule, thresholds: [0; LAST_TIER] };
         let stride = (cloud.points.len() / SAMPLED_POINTS) | 1;
-        let mut ranks: Vec<u32> = (0..cloud.points.len()).step_by(stride).map(|index| sorter.rank(index)).collect();
+        let mut ranks: Vec<u32> = (0..cloud.points.len()).step_by(stride).map(|index| tiers.rank(index)).collect();
         ranks.sort_unstable_by(|a, b| b.cmp(a));
-        Self { thresholds: TIER_ENDS.map(|share| ranks[ranks.len() / share]), ..sorter }
+        Self { thresholds: TIER_ENDS.map(|share| ranks[ranks.len() / share]), ..tiers }
     }
 
     /// Depth is not known before there is a camera, so for `Nearest` the early tiers are an even sample.
     #[inline]
     fn rank(&self, index: usize) -> u32 {
         match self.rule {
-            PointRule::Nearest => (index as u32).wrapping_mul(0x9E37_79B1),
+            PointRule::Nearest => (index as u32).wrapping_mul(Self::SCRAMBLER),
             rule => self.cloud.value_type.rank(self.cloud.points[index].value, rule),
         }
+    }
+}
+
+struct Sorter<'a> {
+    cloud: &'a CloudData,
+    tiers: Tiers<'a>,
+    morton: Morton,
+}
+
+impl<'a> Sorter<'a> {
+    fn new(cloud: &'a CloudData, rule: PointRule) -> Self {
+        Self { cloud, tiers: Tiers::new(cloud, rule), morton: Morton::new(typical_bounds(cloud), DVec3::ZERO) }
     }
 
     #[inline]
     fn entry(&self, index: usize) -> u64 {
-        let rank = self.rank(index);
-        let tier = self.thresholds.iter().filter(|&&threshold| rank <= threshold).count() as u32;
-        entry(tier << CODE_BITS | self.morton.code(self.cloud.points[index].position.into()), index)
+        let rank = self.tiers.rank(index);
+        let tier = self.tiers.thresholds.iter().filter(|&&threshold| rank <= threshold).count() as u32;
+        let code = self.morton.code(self.cloud.points[index].position.into());
+        entry(tier << CURVE_BITS | code >> (CODE_BITS - CURVE_BITS), index)
     }
 
     /// Measures the clusters of a stored chunk, and gives the entries of its points that earlier tiers get copies of.
     fn promote_from(&self, chunk: &mut Chunk) -> Vec<u64> {
-        let threshold = self.thresholds[LAST_TIER - 1];
+        let threshold = self.tiers.thresholds[LAST_TIER - 1];
         let mut promoted = Vec::new();
         for cluster in &mut chunk.clusters {
             let run = cluster.first_index as usize..(cluster.first_index + cluster.count) as usize;
-            let elite = || run.clone().filter(|&index| self.rank(index) > threshold);
-            let ranks = run.clone().map(|index| self.rank(index));
+            let elite = || run.clone().filter(|&index| self.tiers.rank(index) > threshold);
+            let ranks = run.clone().map(|index| self.tiers.rank(index));
             // Where values follow position, as heights do, a copy of most of a run would only be drawn twice.
             let best_rank = if 2 * elite().count() > run.len() {
                 ranks.max()

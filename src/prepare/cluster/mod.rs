@@ -12,7 +12,9 @@ mod morton;
 
 pub(crate) use chunk::{Chunk, Cluster};
 pub(super) use cloud::pack_cloud;
-pub(crate) use cloud::{CLUSTER_POINTS, TIERS, pack_in_order, stored_clusters};
+pub(crate) use cloud::{
+    CLUSTER_POINTS, TIERS, Tiers, is_in_scan_order, pack_in_order, stored_clusters, typical_bounds,
+};
 pub(crate) use cutouts::{Cutouts, StoredCutout};
 pub(super) use meshlets::pack_mesh;
 pub(crate) use meshlets::{MESHLET_TRIANGLES, MESHLET_VERTICES, Topology};

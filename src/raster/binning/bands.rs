@@ -7,6 +7,9 @@ use super::work::{HiZ, Shares, Work, each_in_turn};
 use crate::base::simd::{prefetch_past, simd_level};
 use crate::raster::setup::{PixelRect, TILE_BITS, Viewport};
 
+/// A wave is cut into this many shares for each thread, so that one slow share does not hold the others up.
+const SHARES_PER_THREAD: usize = 4;
+
 /// The primitives of one wave, by band.
 #[derive(Default)]
 pub(crate) struct Bands<P>(Shares<Share<P>>);
@@ -24,7 +27,7 @@ impl<P: Primitive> Bands<P> {
     /// Replaces the contents with the primitives of `wave`, less any that `hi_z` proves to be hidden.
     pub fn fill(&mut self, viewport: &Viewport, wave: &[Work], hi_z: Option<HiZ>) {
         let level = simd_level();
-        self.0.fill(wave, |clusters, share| {
+        self.0.fill(wave, SHARES_PER_THREAD, |clusters, share| {
             share.bands.resize_with(viewport.tiles().height(), Vec::new);
             share.bands.iter_mut().for_each(Vec::clear);
             share.count = 0;

@@ -1,15 +1,15 @@
 //! A meshlet on the screen: its vertices, and the box of each triangle. In a dense mesh most triangles end here, as
 //! their boxes fall between the pixel centres.
 
-use fearless_simd::i32x4;
 use fearless_simd::prelude::*;
+use fearless_simd::{i32x4, i32x16};
 
 use super::work::Work;
 use crate::prepare::cluster::{MESHLET_TRIANGLES, MESHLET_VERTICES};
 use crate::raster::setup::{PixelRect, Vertex, Viewport};
 
-/// A loop over a multiple of this has no scalar tail.
-const VECTOR: usize = 16;
+/// Triangles are taken in groups of this many, and a loop over a multiple of it has no scalar tail.
+pub(super) const LANES: usize = 16;
 
 /// Pixels counted from the window's corner, as left, top, -right and -bottom. With two sides negated, the box around
 /// three of these is their least in each place, which is two instructions.
@@ -18,43 +18,26 @@ type Sides = [i32; 4];
 /// Each side of a vertex, and so of a triangle, that needs clipping. That box is not empty.
 const TO_CLIP: i32 = i32::MIN / 2;
 
-/// It has an array per field, so that loops over them vectorise.
+/// It has an array per field, so that loops over them vectorise. Triangles are known by their places in the meshlet.
 pub(crate) struct ProjectedMeshlet {
     anchored: [[f32; MESHLET_VERTICES]; 3],
     x: [i32; MESHLET_VERTICES],
     y: [i32; MESHLET_VERTICES],
     nearness: [f32; MESHLET_VERTICES],
     vertex_sides: [Sides; MESHLET_VERTICES],
-    survivors: [Survivor; MESHLET_TRIANGLES],
-    survivor_count: usize,
+    corners: [u32; MESHLET_TRIANGLES],
+    sides: [Sides; MESHLET_TRIANGLES],
+    triangles: usize,
 }
 
-/// A triangle whose box holds a pixel centre of the window, or that needs clipping.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Survivor {
-    sides: Sides,
-    corners: [u8; 4],
-    /// Its place in the meshlet.
-    pub number: u32,
-}
-
-impl Survivor {
-    #[inline(always)]
-    pub fn needs_clipping(self) -> bool {
-        self.sides[0] < 0
-    }
-
-    /// Its box, counted from the window's corner.
-    #[inline(always)]
-    pub fn pixels(self) -> PixelRect {
-        let [left, top, right, bottom] = self.sides;
-        PixelRect { left, top, right: -right, bottom: -bottom }
-    }
-
-    #[inline(always)]
-    fn corner(self, corner: usize) -> usize {
-        usize::from(self.corners[corner]) % MESHLET_VERTICES
-    }
+/// The boxes of a group of triangles, in pixels that are counted from the window's corner.
+pub(super) struct Boxes<S: Simd> {
+    pub left: i32x16<S>,
+    pub top: i32x16<S>,
+    pub right: i32x16<S>,
+    pub bottom: i32x16<S>,
+    /// A bit for each triangle whose box holds a pixel centre of the window, or that needs clipping.
+    pub survivors: u64,
 }
 
 impl Default for ProjectedMeshlet {
@@ -65,8 +48,9 @@ impl Default for ProjectedMeshlet {
             y: [0; MESHLET_VERTICES],
             nearness: [0.0; MESHLET_VERTICES],
             vertex_sides: [Sides::default(); MESHLET_VERTICES],
-            survivors: [Survivor::default(); MESHLET_TRIANGLES],
-            survivor_count: 0,
+            corners: [0; MESHLET_TRIANGLES],
+            sides: [Sides::default(); MESHLET_TRIANGLES],
+            triangles: 0,
         }
     }
 }
@@ -76,7 +60,7 @@ impl ProjectedMeshlet {
     pub fn project<S: Simd>(&mut self, simd: S, viewport: &Viewport, work: &Work) {
         self.anchor(work);
         let (viewport, mvp, [xs, ys, zs]) = (*viewport, *work.mvp, &self.anchored);
-        for i in 0..(work.cluster.vertices as usize).next_multiple_of(VECTOR).min(MESHLET_VERTICES) {
+        for i in 0..(work.cluster.vertices as usize).next_multiple_of(LANES).min(MESHLET_VERTICES) {
             let vertex = viewport.vertex(mvp.apply([xs[i], ys[i], zs[i]]));
             let is_held = vertex.x != Vertex::OUTSIDE;
             // What is worked out from a vertex that needs clipping is not used, but it must not overflow.
@@ -84,7 +68,15 @@ impl ProjectedMeshlet {
             (self.x[i], self.y[i], self.nearness[i]) = (x, y, vertex.nearness);
             self.vertex_sides[i] = sides_of(x, y, is_held, viewport.window);
         }
-        self.sift(simd, work);
+
+        self.triangles = work.cluster.count as usize;
+        let corners = &work.words()[3 * work.cluster.vertices as usize..][..self.triangles];
+        self.corners[..self.triangles].copy_from_slice(corners);
+        for (sides, &packed) in self.sides.iter_mut().zip(corners) {
+            let [a, b, c] = unpack(packed);
+            let of_two = i32x4::load_array(simd, self.vertex_sides[a]).min(self.vertex_sides[b]);
+            *sides = of_two.min(self.vertex_sides[c]).to_array();
+        }
     }
 
     #[inline(always)]
@@ -100,48 +92,56 @@ impl ProjectedMeshlet {
         }
     }
 
-    /// Every triangle is written down, and only the count tells whether it stays. A branch would often be guessed wrong.
+    /// The first triangle of each group.
     #[inline(always)]
-    fn sift<S: Simd>(&mut self, simd: S, work: &Work) {
-        let triangles = &work.words()[3 * work.cluster.vertices as usize..][..work.cluster.count as usize];
-        let mut count = 0;
-        for (number, packed) in (0..).zip(triangles) {
-            let corners = packed.to_le_bytes();
-            let [a, b, c, _] = corners.map(|vertex| &self.vertex_sides[usize::from(vertex) % MESHLET_VERTICES]);
-            let sides = i32x4::load_array_ref(simd, a).min(i32x4::load_array_ref(simd, b));
-            let sides = sides.min(i32x4::load_array_ref(simd, c));
-            self.survivors[count % MESHLET_TRIANGLES] = Survivor { sides: sides.to_array(), corners, number };
-            let is_empty = (sides + sides.rotate_elements_left::<2>()).simd_gt(0).any_true();
-            count += usize::from(!is_empty);
-        }
-        self.survivor_count = count;
+    pub(super) fn groups(&self) -> impl Iterator<Item = usize> + use<> {
+        (0..self.triangles).step_by(LANES)
     }
 
     #[inline(always)]
-    pub fn survivors(&self) -> &[Survivor] {
-        &self.survivors[..self.survivor_count]
+    pub(super) fn boxes<S: Simd>(&self, simd: S, first: usize) -> Boxes<S> {
+        let quarter = |i: usize| i32x16::from_slice(simd, self.sides[first + 4 * i..][..4].as_flattened());
+        let ((even0, odd0), (even1, odd1)) = (quarter(0).deinterleave(quarter(1)), quarter(2).deinterleave(quarter(3)));
+        let ((left, right), (top, bottom)) = (even0.deinterleave(even1), odd0.deinterleave(odd1));
+        let (right, bottom) = (-right, -bottom);
+        let exist = (1 << (self.triangles - first).min(LANES)) - 1;
+        Boxes { left, top, right, bottom, survivors: (left.simd_le(right) & top.simd_le(bottom)).to_bitmask() & exist }
     }
 
     #[inline(always)]
-    pub fn vertices(&self, triangle: Survivor) -> [Vertex; 3] {
+    pub(super) fn needs_clipping(&self, triangle: usize) -> bool {
+        self.sides[triangle % MESHLET_TRIANGLES][0] == TO_CLIP
+    }
+
+    /// A triangle's box, counted from the window's corner.
+    #[inline(always)]
+    pub(super) fn pixels(&self, triangle: usize) -> PixelRect {
+        let [left, top, right, bottom] = self.sides[triangle % MESHLET_TRIANGLES];
+        PixelRect { left, top, right: -right, bottom: -bottom }
+    }
+
+    #[inline(always)]
+    pub(super) fn vertices(&self, triangle: usize) -> [Vertex; 3] {
         let vertex = |i: usize| Vertex { x: self.x[i], y: self.y[i], nearness: self.nearness[i] };
-        [vertex(triangle.corner(0)), vertex(triangle.corner(1)), vertex(triangle.corner(2))]
+        let [a, b, c] = unpack(self.corners[triangle % MESHLET_TRIANGLES]);
+        [vertex(a), vertex(b), vertex(c)]
     }
 
-    pub fn anchored_positions(&self, triangle: Survivor) -> [[f32; 3]; 3] {
-        [0, 1, 2].map(|corner| [0, 1, 2].map(|axis| self.anchored[axis][triangle.corner(corner)]))
+    pub(super) fn anchored_positions(&self, triangle: usize) -> [[f32; 3]; 3] {
+        unpack(self.corners[triangle]).map(|vertex| [0, 1, 2].map(|axis| self.anchored[axis][vertex]))
     }
+}
+
+#[inline(always)]
+fn unpack(corners: u32) -> [usize; 3] {
+    let corner = |byte: u32| (corners >> (8 * byte)) as usize % MESHLET_VERTICES;
+    [corner(0), corner(1), corner(2)]
 }
 
 /// Rounding to pixels and cutting to the window keep numbers in their order, so they can be done for each vertex.
 #[inline(always)]
 fn sides_of(x: i32, y: i32, is_held: bool, window: PixelRect) -> Sides {
-    let pixels = PixelRect::around([x; 3], [y; 3]).intersect(window);
+    let pixels = PixelRect::around([x; 3], [y; 3]).intersect(window).moved_by(-window.left, -window.top);
     let side = |distance: i32| if is_held { distance } else { TO_CLIP };
-    [
-        side(pixels.left - window.left),
-        side(pixels.top - window.top),
-        side(window.left - pixels.right),
-        side(window.top - pixels.bottom),
-    ]
+    [side(pixels.left), side(pixels.top), side(-pixels.right), side(-pixels.bottom)]
 }

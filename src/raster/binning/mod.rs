@@ -12,6 +12,7 @@ mod meshlet;
 mod points;
 mod primitive;
 mod tiles;
+mod touches;
 mod triangles;
 mod work;
 

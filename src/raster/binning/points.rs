@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::primitive::{Primitive, Sink};
 use super::work::{HiZ, Work};
-use crate::base::simd::prefetch;
+use crate::base::simd::{prefetch, set_bits};
 use crate::prepare::cluster::Cluster;
 use crate::raster::setup::{Footprint, Mvp, PixelRect, Splat, TILE, TILE_BITS, Viewport};
 
@@ -109,17 +109,8 @@ pub(crate) fn sift_points(viewport: &Viewport, work: &Work, hi_z: Option<HiZ>, m
 
 /// A branch on each of these would be guessed wrong half the time.
 #[inline(always)]
-fn mask(tests: impl Iterator<Item = bool>) -> u32 {
-    tests.enumerate().fold(0, |mask, (i, holds)| mask | u32::from(holds) << i)
-}
-
-#[inline(always)]
-fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (mask != 0).then_some(mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        bit
-    })
+fn mask(tests: impl Iterator<Item = bool>) -> u64 {
+    tests.enumerate().fold(0, |mask, (i, holds)| mask | u32::from(holds) << i).into()
 }
 
 /// Points and their splats, in an array per field so that loops over them vectorise.

@@ -53,6 +53,7 @@ pub(crate) trait Primitive: Pod + Default + Send + Sync {
             instance: instance as u32,
             tiles: footprint.pixels.tiles_in(viewport.window),
             best_rank: Self::best_rank(viewport, &footprint, cluster),
+            count: cluster.count as u16,
             may_need_clipping: footprint.may_need_clipping,
         })
     }

@@ -4,15 +4,13 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
-use super::meshlet::{ProjectedMeshlet, Survivor};
+use super::meshlet::{LANES, ProjectedMeshlet};
 use super::primitive::{Primitive, Sink};
 use super::work::{HiZ, Work};
-use crate::prepare::cluster::Cluster;
+use crate::base::simd::set_bits;
+use crate::prepare::cluster::{Cluster, MESHLET_TRIANGLES};
 use crate::raster::setup::clip::clip_triangle;
 use crate::raster::setup::{Edge, Footprint, PixelRect, TILE, Triangle, Vertex, Viewport, area, is_culled};
-
-/// This many triangles are set up together.
-const LANES: usize = 16;
 
 impl Primitive for Triangle {
     type Scratch = (ProjectedMeshlet, Lanes);
@@ -39,14 +37,21 @@ impl Primitive for Triangle {
         sink: &mut impl Sink<Self>,
     ) {
         meshlet.project(simd, viewport, work);
-        for survivors in meshlet.survivors().chunks(LANES) {
+        let (mut survivors, mut count) = ([0; MESHLET_TRIANGLES], 0);
+        for first in meshlet.groups() {
+            for lane in set_bits(meshlet.boxes(simd, first).survivors) {
+                survivors[count % MESHLET_TRIANGLES] = (first + lane) as u8;
+                count += 1;
+            }
+        }
+        for survivors in survivors[..count].chunks(LANES) {
             lanes.set_up(meshlet, survivors, work);
-            for (lane, &survivor) in (0..LANES).zip(survivors) {
-                if survivor.needs_clipping() {
+            for (lane, triangle) in (0..LANES).zip(survivors.iter().copied().map(usize::from)) {
+                if meshlet.needs_clipping(triangle) {
                     let add = |piece: Triangle| sink.add(viewport, piece.pixels(), piece);
-                    clip_triangle(viewport, work.mvp, meshlet.anchored_positions(survivor), lanes.ties[lane], add);
+                    clip_triangle(viewport, work.mvp, meshlet.anchored_positions(triangle), lanes.ties[lane], add);
                 } else if lanes.is_culled[lane] == 0 {
-                    sink.add_in_window(viewport, survivor.pixels(), lanes.triangle(lane));
+                    sink.add_in_window(viewport, meshlet.pixels(triangle), lanes.triangle(lane));
                 }
             }
         }
@@ -62,19 +67,16 @@ impl Primitive for Triangle {
 /// are all the axes that can separate a triangle from a tile.
 #[inline(always)]
 pub(super) fn columns_touched(edges: &[Edge; 3], tiles: PixelRect, band: PixelRect) -> Range<usize> {
-    let (mut first, mut last) = (i64::from(tiles.left), i64::from(tiles.right));
+    let (mut first, mut last) = (f64::from(tiles.left), f64::from(tiles.right));
     for edge in edges {
-        // The edge function at the most promising pixel of the tile in column n is `best + n * step`.
-        let best = edge.exact(band.left, band.top) + i64::from(edge.rise_in_tile());
-        let step = i64::from(edge.a * TILE);
-        match (best + first * step >= 0, best + last * step >= 0) {
-            (true, true) => {}
-            (false, false) => return 0..0,
-            (false, true) => first = -best.div_euclid(step),
-            (true, false) => last = best.div_euclid(-step),
-        }
+        // The edge function at the most promising pixel of the tile in column n is `best + n * step`. It is a whole
+        // number, so adding a half changes no sign, and keeps the crossing farther from a column than rounding goes.
+        let best = (edge.exact(band.left, band.top) + i64::from(edge.rise_in_tile())) as f64 + 0.5;
+        let crossing = -best / f64::from(edge.a * TILE);
+        first = if (edge.a >= 0) & (crossing > first) { crossing } else { first };
+        last = if (edge.a < 0) & (crossing < last) { crossing } else { last };
     }
-    first as usize..last as usize + 1
+    if first > last { 0..0 } else { first.ceil() as usize..last as usize + 1 }
 }
 
 /// Some triangles, in arrays that let the loop that sets them up vectorise.
@@ -91,11 +93,11 @@ pub(crate) struct Lanes {
 
 impl Lanes {
     #[inline(always)]
-    fn set_up(&mut self, meshlet: &ProjectedMeshlet, survivors: &[Survivor], work: &Work) {
+    fn set_up(&mut self, meshlet: &ProjectedMeshlet, triangles: &[u8], work: &Work) {
         let (list, culled_sign) = ((3 * work.cluster.vertices + work.cluster.count) as usize, work.mvp.culled_sign);
-        for (lane, &survivor) in (0..LANES).zip(survivors) {
-            self.ties[lane] = work.tie(list, survivor.number as usize);
-            for (corner, vertex) in meshlet.vertices(survivor).into_iter().enumerate() {
+        for (lane, &triangle) in (0..LANES).zip(triangles) {
+            self.ties[lane] = work.tie(list, triangle.into());
+            for (corner, vertex) in meshlet.vertices(triangle.into()).into_iter().enumerate() {
                 (self.x[corner][lane], self.y[corner][lane]) = (vertex.x, vertex.y);
                 self.nearness[corner][lane] = vertex.nearness;
             }

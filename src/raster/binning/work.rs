@@ -7,8 +7,6 @@ use crate::raster::setup::{Mvp, PixelRect};
 
 /// About as many cache lines as a meshlet takes.
 const PREFETCH_LINES: usize = 24;
-/// A wave is cut into this many shares for each thread, so that one slow share does not hold the others up.
-const SHARES_PER_THREAD: usize = 4;
 /// Fewer clusters than this do not repay waking a thread.
 const LEAST_SHARE: usize = 4;
 
@@ -26,6 +24,8 @@ pub(crate) struct Work<'a> {
     /// None of its primitives has a higher rank.
     pub best_rank: u32,
     pub may_need_clipping: bool,
+    /// The number of its primitives, here so that cutting waves need not read the clusters.
+    pub count: u16,
 }
 
 impl<'a> Work<'a> {
@@ -92,8 +92,8 @@ pub(super) struct Shares<T> {
 
 impl<T: Default + Send> Shares<T> {
     /// Has all threads `fill` shares, each with its clusters.
-    pub fn fill(&mut self, wave: &[Work], fill: impl Fn(&[Work], &mut T) + Sync) {
-        let length = wave.len().div_ceil(SHARES_PER_THREAD * rayon::current_num_threads()).max(LEAST_SHARE);
+    pub fn fill(&mut self, wave: &[Work], per_thread: usize, fill: impl Fn(&[Work], &mut T) + Sync) {
+        let length = wave.len().div_ceil(per_thread * rayon::current_num_threads()).max(LEAST_SHARE);
         self.used = wave.len().div_ceil(length);
         self.all.resize_with(self.used.max(self.all.len()), T::default);
         share_out(wave.chunks(length).zip(&mut self.all), |(clusters, share)| fill(clusters, share));

@@ -2,12 +2,12 @@
 //! back end.
 
 use glam::{DAffine3, DMat4, DVec3, DVec4, Vec3};
-use rayon::prelude::*;
 
 use super::footprint::Footprint;
 use super::viewport::{Mvp, PixelRect, Viewport};
 use super::{HALF_PIXEL, PIXEL};
-use crate::prepare::{Instance, PosedScene, Storage};
+use crate::base::sync::map_shared;
+use crate::prepare::{Instance, PosedScene, Storage, TASK_INSTANCES};
 use crate::scene::camera::Camera;
 use crate::scene::{Bounds, Cull, PointRule, Rules, ValueType};
 
@@ -100,7 +100,7 @@ impl Projection {
     }
 
     pub fn mvps(&self, instances: &[Instance]) -> Vec<Mvp> {
-        instances.par_iter().with_min_len(1024).map(|instance| self.mvp(instance)).collect()
+        map_shared(instances, TASK_INSTANCES, |instance| self.mvp(instance))
     }
 
     /// The footprint of a box in the world, if any of it is in view.

@@ -13,9 +13,9 @@ fn all() -> impl Iterator<Item = &'static Kernel> {
     kernels::all().chain(&resolve::KERNELS)
 }
 
-/// Only 64-bit atomics may need more than core WGSL.
+/// Only 64-bit atomics and immediate data may need more than core WGSL.
 fn is_portable(kernel: &Kernel) -> bool {
-    !kernel.flags.contains(&"WHOLE_KEYS")
+    !kernel.flags.contains(&"WHOLE_KEYS") && !kernel.brings_job()
 }
 
 /// Half of the variants are taken with whole `fma`, so that both kinds of sum are seen.

@@ -9,7 +9,7 @@ use crate::testing::gpu_renderer;
 use crate::{Backend, Binner, Camera, Options, Scene, gpu};
 
 /// The check that must notice, whether the kernel needs 64-bit atomics, some text of a shader, and what it becomes.
-const MUTATIONS: [(Check, bool, &str, &str); 19] = [
+const MUTATIONS: [(Check, bool, &str, &str); 22] = [
     // A sum that is regrouped, as fast math may do.
     (
         Check::Triangles,
@@ -21,17 +21,20 @@ const MUTATIONS: [(Check, bool, &str, &str); 19] = [
     (Check::Triangles, false, "share = wide_over(before, run);", "share = wide(1.0001 * before.high / run.high);"),
     (Check::Triangles, false, "if staged.best_rank < hi_z", "if staged.best_rank / 64u % 8u == 0u"),
     (Check::Triangles, false, "(offered.y > held.y) |", "(offered.y > held.y + 99999u) |"),
-    (Check::Triangles, true, "index += stride.x;", "index += 0;"),
+    (Check::Triangles, false, "top_index += 1;", "top_index += 0;"),
+    (Check::Triangles, false, "if y >= top {", "if y >= top - 0.01 {"),
     (Check::Triangles, true, "in_column = min(in_column,", "in_column = 0xF0000000u | min(in_column,"),
     (Check::Masks, false, "bit % 32u, 1u)", "bit % 31u, 1u)"),
-    (Check::Points, false, "SIGN - point.w", "point.w"),
+    (Check::Points, false, "SIGN - bits", "bits"),
     (Check::Points, false, "~bitcast<u32>(position.z)", "1u + ~bitcast<u32>(position.z)"),
     (Check::Points, false, "all(pixel <= square.zw)", "all(pixel < square.zw)"),
     (Check::Points, true, "offer_key(offer.index, offer.rank,", "offer_key(offer.index, offer.rank & ~1u,"),
     (Check::Points, true, "plot_square(queue[id.x])", "plot_square(queue[id.x / 2u])"),
     (Check::Points, true, "in_column = min(in_column,", "in_column = 0xF0000000u | min(in_column,"),
     (Check::Select, false, "(inside_by > 0.0)", "(inside_by > 0.001)"),
-    (Check::Refit, false, "meshlet.centre = 0.5 * lows[0]", "meshlet.centre = 9.0 + 0.5 * lows[0]"),
+    (Check::Refit, false, "measured.centre = 0.5 * box.low", "measured.centre = 9.0 + 0.5 * box.low"),
+    (Check::Points, false, "measured.centre = 0.5 * box.low", "measured.centre = 9.0 + 0.5 * box.low"),
+    (Check::Points, false, "= sorting.first_index + id.x;", "= id.x / 2u;"),
     (Check::ResolveIds, false, "u32(2 * remainder > i32(divisor))", "0u"),
     (Check::ResolveSurface, false, "scale3(areas, reciprocal(whole))", "areas / whole"),
     (Check::ResolveColor, false, "u32(remainder > i32(root))", "0u"),
@@ -83,7 +86,7 @@ fn every_check_passes_and_every_check_can_fail() {
 fn a_failed_check_is_a_warning_if_a_gpu_was_asked_for_and_else_the_cpu_draws() {
     let Some(_) = gpu_renderer() else { return };
     let mut options = Options::new().backend(Backend::Gpu);
-    options.gpu.mutation = Some(("SIGN - point.w", "point.w"));
+    options.gpu.mutation = Some(("SIGN - bits", "bits"));
     let mut renderer = Renderer::new(options).unwrap();
     let scene = Scene::new().add(awkward_cloud(false).unwrap()).clone();
     let stays_on_gpu = |renderer: &Renderer| {

@@ -50,7 +50,7 @@ fn loads(list: &DrawList) -> Vec<u32> {
 
 fn count<P: Primitive>(viewport: &Viewport, mut work: &[Work], loads: &mut [u32]) {
     let mut bands = Bands::<P>::default();
-    let cost = |work: &Work| work.cluster.count as usize * P::most_bands(viewport, work);
+    let cost = |work: &Work| usize::from(work.count) * P::most_bands(viewport, work);
     while !work.is_empty() {
         bands.fill(viewport, next_wave(&mut work, WAVE, cost), None);
         loads.par_chunks_mut(viewport.tiles().width()).enumerate().for_each(|(band, loads)| {
