@@ -75,7 +75,7 @@ fn sift(cluster: Chosen, share: Share) {
 }
 
 // Task numbers go first to the members of teams, and then to single threads.
-fn finish(task: u32, team_tasks: u32, culled_sign: i32) {
+fn finish(task: u32, team_tasks: u32, takes_spans: bool, culled_sign: i32) {
     let in_team = task < team_tasks;
     let survivor = survivors[select(task - team_tasks, MESHLET_TRIANGLES - 1u - task / TEAM, in_team)];
     let corners = unpack_corners(survivor.corners);
@@ -88,11 +88,11 @@ fn finish(task: u32, team_tasks: u32, culled_sign: i32) {
         if !is_culled(area, culled_sign) {
             let member = select(0u, task % TEAM, in_team);
             let triangle = triangle_between(a, b, c, area, survivor.tie);
-            // All threads go the same way, or a subgroup would wait for both.
-            if team_tasks > 0u {
-                draw_spans(triangle, i32(member), select(1, i32(TEAM), in_team));
+            let team = select(1, i32(TEAM), in_team);
+            if takes_spans {
+                draw_spans(triangle, i32(member), team);
             } else {
-                draw_box(triangle);
+                draw_box(triangle, i32(member), team);
             }
             if counts_primitives() && member == 0u {
                 atomicAdd(&bins.statuses[view].direct, 1u);
@@ -133,8 +133,10 @@ fn main(
 
         let team_tasks = TEAM * atomicLoad(&team_count);
         let tasks = team_tasks + atomicLoad(&solo_count);
+        // The whole meshlet is drawn one way, or a subgroup would wait for both.
+        let takes_spans = 4u * team_tasks > 3u * tasks;
         for (var task = thread; task < tasks; task += MESHLET_TRIANGLES) {
-            finish(task, team_tasks, mvps[cluster.mvp].culled_sign);
+            finish(task, team_tasks, takes_spans, mvps[cluster.mvp].culled_sign);
         }
         workgroupBarrier();
     }

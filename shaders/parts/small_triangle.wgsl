@@ -16,15 +16,17 @@ fn float_edges_at(triangle: Triangle, pixel: vec2<i32>) -> FloatEdges {
     return FloatEdges(vec3<f32>(edges.at) + 0.5, vec3<f32>(edges.step_x), vec3<f32>(edges.step_y));
 }
 
-// Tests every pixel of the box, which is the fastest way for the tiniest.
-fn draw_box(triangle: Triangle) {
+// Tests every pixel of the box, which is the fastest way for the tiniest. Each `member` of a `team` takes every
+// `team`th column.
+fn draw_box(triangle: Triangle, member: i32, team: i32) {
     let pixels = pixels_of(triangle);
-    let edges = float_edges_at(triangle, pixels.xy);
-    let slope = slope_at(triangle, pixels.xy);
-    let last = vec2<f32>(pixels.zw - pixels.xy);
+    let start = pixels.xy + vec2(member, 0);
+    let edges = float_edges_at(triangle, start);
+    let slope = slope_at(triangle, start);
+    let last = vec2<f32>(pixels.zw - start);
     var at_top = edges.at;
-    var top_index = pixel_index(pixels.xy);
-    for (var x = 0.0; x <= last.x; x += 1.0) {
+    var top_index = pixel_index(start);
+    for (var x = 0.0; x <= last.x; x += f32(team)) {
         var index = top_index;
         for (var y = 0.0; y <= last.y; y += 1.0) {
             if is_inside(bitcast<vec3<i32>>(at_top + edges.step_y * y)) {
@@ -32,8 +34,8 @@ fn draw_box(triangle: Triangle) {
             }
             index += size_of(jobs[view].viewport.window).x;
         }
-        at_top += edges.step_x;
-        top_index += 1;
+        at_top += edges.step_x * f32(team);
+        top_index += team;
     }
 }
 
@@ -41,8 +43,7 @@ fn highest(numbers: vec3<f32>, at_least: f32) -> f32 {
     return max(max(numbers.x, numbers.y), max(numbers.z, at_least));
 }
 
-// Works out the span of rows that the triangle covers in a column, and visits few others. Each `member` of a `team`
-// takes every `team`th column.
+// The same, but it works out the span of rows that the triangle covers in a column, and visits few others.
 //
 // An edge crosses a column at least 1/(2 step_y) from a pixel's centre, which is over 2^-14. Only a crossing in the
 // box matters, and division errs by less than 2^-16 there, so the span is exact.

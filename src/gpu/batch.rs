@@ -189,9 +189,13 @@ impl<'a> Batch<'a> {
         if *layer == Layer::Points {
             let Some(packed) = packed else { return Ok(()) };
             let work = |view: usize| {
-                (0..TIERS).flat_map(move |tier| lists[view].point_work(&jobs[view].viewport, packed, tier))
+                // The last tier is the biggest by far, and often the only one, so it is not copied.
+                let of_tier = |tier: usize| lists[view].point_work(&jobs[view].viewport, packed, tier);
+                let mut work = of_tier(TIERS - 1);
+                work.splice(..0, (0..TIERS - 1).flat_map(of_tier).collect::<Vec<_>>());
+                work
             };
-            return draw_host_points(workspace, jobs, |view| work(view).collect(), profile);
+            return draw_host_points(workspace, jobs, work, profile);
         }
         let has_host_refit = self.new_vertices.is_none() && lists.iter().any(|list| !list.posed.deformed.is_empty());
         if packed.is_some() || has_host_refit {

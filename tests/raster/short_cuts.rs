@@ -8,10 +8,10 @@ use crate::points::{RULES, TYPES, awkward_points, plain_loop};
 use crate::random::{Corners, Random, grid, mesh_of, seeded};
 use crate::reference::depth_by_edges;
 
-/// Up to 24 pixels a side, with corners on the centres of pixels or a subpixel off them. Many edges are then level,
+/// Up to one of `reaches` pixels a side, with corners on the centres of pixels or a subpixel off them. Many edges are then level,
 /// upright, or as nearly so as can be, and run through centres.
-fn on_the_brink(random: &mut Random, [left, top]: [u32; 2]) -> Corners {
-    let reach = [2, 4, 7, 24][random.bits() as usize % 4];
+fn on_the_brink(random: &mut Random, reaches: [u32; 4], [left, top]: [u32; 2]) -> Corners {
+    let reach = reaches[random.bits() as usize % 4];
     let mut coordinate = |start: u32| {
         let pixel = [0, reach - 1, random.bits() % reach][random.bits() as usize % 3];
         (start + pixel) as f32 + 0.5 + [0.0, 0.0, 1.0, -1.0][random.bits() as usize % 4] / 256.0
@@ -24,10 +24,11 @@ proptest! {
 
     /// Each triangle has a square to itself, so that every pixel of it shows.
     #[test]
-    fn spans_cover_what_wide_integers_do(seed: u64) {
+    fn boxes_and_spans_cover_what_wide_integers_do(seed: u64, are_mostly_tiny: bool) {
+        let reaches = if are_mostly_tiny { [2, 4, 6, 24] } else { [7, 13, 24, 24] };
         let (mut random, squares, side) = (Random(seed), 8, 25);
         let mut triangles: Vec<Corners> =
-            (0..squares * squares).map(|i| on_the_brink(&mut random, [i % squares * side, i / squares * side])).collect();
+            (0..squares * squares).map(|i| on_the_brink(&mut random, reaches, [i % squares * side, i / squares * side])).collect();
         // These make the triangles too many to go through the bins, and keep the mesh from being recentred.
         triangles.extend([[[0.0; 3]; 3]; 6000]);
         let width = squares * side;

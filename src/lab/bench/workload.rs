@@ -112,8 +112,8 @@ impl Workload {
         WORKLOADS.iter().map(|workload| workload.0).chain(OF_ANY_MESH.iter().map(|job| job.0))
     }
 
-    /// Generates a standard workload. Those with `500m` in their names take 8 GB, and up to 22 GB while they are
-    /// sorted.
+    /// Generates a standard workload. Those with `500m` in their names take 8 GB, and up to 22 GB while the host
+    /// sorts them.
     ///
     /// # Errors
     /// If there is none of this name.
