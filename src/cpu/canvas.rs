@@ -74,9 +74,7 @@ impl Canvas {
 
         let work = profile.time("cull", || front_to_back(list.triangle_work(viewport, Some(packed))));
         waves.draw(&mut self.surface, &mut self.triangles, &work, profile, |band, triangles| {
-            dispatch!(level, simd => for triangle in triangles {
-                tile::draw_triangle(simd, viewport, band, triangle);
-            });
+            dispatch!(level, simd => tile::draw_triangles(simd, viewport, band, triangles));
         });
         let (work, masks) = (front_to_back(list.cutout_work(viewport)), &list.posed.scene.cutouts.masks);
         waves.draw(&mut self.surface, &mut self.cutouts, &work, profile, |band, cutouts| {

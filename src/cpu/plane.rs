@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use crate::base::simd::prefetch;
 use crate::base::sync::share_out;
 use crate::raster::KeyPlane;
 use crate::raster::binning::HiZ;
@@ -63,6 +64,15 @@ impl Band<'_> {
     #[inline(always)]
     pub fn stripe(&mut self, x: usize) -> &mut Stripe {
         &mut self.tiles.as_flattened_mut()[x / STRIPE]
+    }
+
+    /// Starts to load the keys around a pixel, which need not be in the band.
+    #[inline(always)]
+    pub fn prefetch(&self, x: i32, y: i32) {
+        if let Some(stripe) = self.tiles.as_flattened().get(x as usize / STRIPE) {
+            prefetch(&stripe.ranks[y as usize % SIDE]);
+            prefetch(&stripe.ties[y as usize % SIDE]);
+        }
     }
 
     pub fn clear(&mut self) {

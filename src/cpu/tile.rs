@@ -5,28 +5,49 @@ use fearless_simd::prelude::*;
 use super::plane::{Band, SIDE, STRIPE, Stripe};
 use crate::base::simd::prefetch;
 use crate::raster::binning::Primitive;
-use crate::raster::setup::{Edge, PIXEL, PixelRect, Splat, TILE, TILE_BITS, Triangle, Viewport, key};
+use crate::raster::setup::{
+    LocalEdge, PIXEL, PixelRect, SUBPIXEL_BITS, Splat, TILE, TILE_BITS, Triangle, Viewport, key,
+};
 
 /// Splats are asked for this far ahead, as the processor's own prefetching stops at the end of each page.
 const LOOK_AHEAD: usize = 128;
 
-/// Testing whole tiles costs more than drawing a triangle of at most this width does. It cannot be over 64, as an edge
-/// function must stay short of its saturation.
-const NARROW: usize = 32;
+/// The keys that a triangle needs are asked for this many triangles ahead.
+const TRIANGLES_AHEAD: usize = 4;
+/// Testing whole tiles costs more than drawing a triangle of at most this side does.
+const SMALL_SIDE: usize = 32;
 
-/// Draws a triangle into the tiles of `band` that it touches.
+/// Draws triangles into the tiles of `band` that they touch.
 #[inline(always)]
-pub(super) fn draw_triangle<S: Simd>(simd: S, viewport: &Viewport, band: &mut Band, triangle: &Triangle) {
-    let pixels = triangle.pixels().intersect(band.pixels);
-    if pixels.width() <= NARROW {
-        let reached_at = |x: i32| band.hi_z[(x >> TILE_BITS) as usize];
-        let reached = reached_at(pixels.left).min(reached_at(pixels.right));
-        if viewport.rank(triangle.nearest) >= reached.min(reached_at((pixels.left + pixels.right) >> 1)) {
-            fill::<S, true>(simd, viewport, band.tiles.as_flattened_mut(), triangle, &triangle.edges(), pixels);
+pub(super) fn draw_triangles<S: Simd>(simd: S, viewport: &Viewport, band: &mut Band, triangles: &[Triangle]) {
+    for (number, triangle) in triangles.iter().enumerate() {
+        if let Some(later) = triangles.get(number + TRIANGLES_AHEAD) {
+            prefetch(std::ptr::from_ref(later).wrapping_add(4 * TRIANGLES_AHEAD));
+            band.prefetch(later.x[0] >> SUBPIXEL_BITS, later.y[0] >> SUBPIXEL_BITS);
         }
-        return;
+        let whole = triangle.pixels();
+        if (whole.width() <= SMALL_SIDE) & (whole.height() <= SMALL_SIDE) {
+            draw_small(simd, viewport, band, triangle, whole.intersect(band.pixels));
+        } else {
+            draw_large(simd, viewport, band, triangle, whole.intersect(band.pixels));
+        }
     }
+}
 
+#[inline(always)]
+fn draw_small<S: Simd>(simd: S, viewport: &Viewport, band: &mut Band, triangle: &Triangle, pixels: PixelRect) {
+    // It is in three tiles at most.
+    let reached_at = |x: i32| band.hi_z[(x >> TILE_BITS) as usize];
+    let reached = reached_at(pixels.left).min(reached_at(pixels.right));
+    if viewport.rank(triangle.nearest) >= reached.min(reached_at((pixels.left + pixels.right) >> 1)) {
+        let pixels = in_whole_vectors::<S>(pixels);
+        let edges = triangle.small_edges_at(pixels.left, pixels.top);
+        fill::<S, true>(simd, viewport, band.tiles.as_flattened_mut(), triangle, &edges, pixels);
+    }
+}
+
+#[inline(always)]
+fn draw_large<S: Simd>(simd: S, viewport: &Viewport, band: &mut Band, triangle: &Triangle, pixels: PixelRect) {
     let edges = triangle.edges();
     for column in triangle.columns(viewport, band.pixels) {
         let (x, y) = (column as i32 * TILE, band.pixels.top);
@@ -35,38 +56,46 @@ pub(super) fn draw_triangle<S: Simd>(simd: S, viewport: &Viewport, band: &mut Ba
         if viewport.rank(nearest) < *hi_z {
             continue;
         }
-        // The whole tile is drawn, as loops of a fixed length are faster than those that fit the box.
         let tile = PixelRect { left: x, top: y, right: x + TILE - 1, bottom: y + TILE - 1 };
         if edges.iter().all(|edge| edge.at(x, y) + edge.fall_in_tile() >= 0) {
             *hi_z = viewport.rank(farthest).max(*hi_z);
-            fill::<S, false>(simd, viewport, stripes, triangle, &edges, tile);
+            fill::<S, false>(simd, viewport, stripes, triangle, &[LocalEdge::default(); 3], tile);
         } else {
-            fill::<S, true>(simd, viewport, stripes, triangle, &edges, tile.intersect(pixels));
+            let pixels = in_whole_vectors::<S>(tile.intersect(pixels));
+            let local = |edge: usize| edges[edge].seen_from(pixels.left, pixels.top);
+            fill::<S, true>(simd, viewport, stripes, triangle, &[local(0), local(1), local(2)], pixels);
         }
     }
 }
 
-/// Draws some `pixels` of a band, stripe by stripe. A vector takes one, two or four rows of a stripe at a time.
+/// `pixels` with its top left corner moved out to that of a vector, which is one, two or four rows of a stripe.
+#[inline(always)]
+fn in_whole_vectors<S: Simd>(pixels: PixelRect) -> PixelRect {
+    let (width, height) = (STRIPE as i32, (S::i32s::LEN / STRIPE) as i32);
+    PixelRect { left: pixels.left & -width, top: pixels.top & -height, ..pixels }
+}
+
+/// Draws some `pixels` of a band, stripe by stripe. They begin with a vector, and `edges` are seen from there.
 #[inline(always)]
 fn fill<S: Simd, const TEST_EDGES: bool>(
     simd: S,
     viewport: &Viewport,
     stripes: &mut [Stripe],
     triangle: &Triangle,
-    edges: &[Edge; 3],
+    edges: &[LocalEdge; 3],
     pixels: PixelRect,
 ) {
     let (lanes, width) = (S::i32s::LEN, STRIPE as i32);
     let height = (lanes / STRIPE) as i32;
     let across = S::i32s::from_fn(simd, |lane| (lane % STRIPE) as i32);
     let down = S::i32s::from_fn(simd, |lane| (lane / STRIPE) as i32);
-    let (left, top) = (pixels.left & -width, pixels.top & -height);
+    let (left, top) = (pixels.left, pixels.top);
     let (first_row, vectors) = (top as usize % SIDE, (pixels.bottom - top) as usize / height as usize + 1);
 
     let tie = S::u32s::splat(simd, triangle.tie);
-    let mut top0 = across * edges[0].a + down * edges[0].b + edges[0].at(left, top);
-    let mut top1 = across * edges[1].a + down * edges[1].b + edges[1].at(left, top);
-    let mut top2 = across * edges[2].a + down * edges[2].b + edges[2].at(left, top);
+    let mut top0 = across * edges[0].a + down * edges[0].b + edges[0].value;
+    let mut top1 = across * edges[1].a + down * edges[1].b + edges[1].value;
+    let mut top2 = across * edges[2].a + down * edges[2].b + edges[2].value;
     // Offsets are whole numbers below 2²⁴, so adding to them is exact.
     let mut offset_x = (across * PIXEL + triangle.offset_x(left)).to_float::<S::f32s>();
     let top_offset_y = (down * PIXEL + triangle.offset_y(top)).to_float::<S::f32s>();

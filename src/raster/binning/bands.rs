@@ -59,4 +59,15 @@ impl<P: Copy> Sink<P> for Share<P> {
         }
         self.count += 1;
     }
+
+    #[inline(always)]
+    fn scatter(&mut self, _: &Viewport, primitives: &[P], pixel_of: impl Fn(&P) -> [i32; 2]) {
+        let bands = self.bands.as_mut_slice();
+        for primitive in primitives {
+            let band = &mut bands[(pixel_of(primitive)[1] >> TILE_BITS) as usize];
+            prefetch_past(band);
+            band.push(*primitive);
+        }
+        self.count += primitives.len() as u64;
+    }
 }

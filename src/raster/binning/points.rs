@@ -51,10 +51,7 @@ impl Primitive for Splat {
                 if viewport.point_size > 1 {
                     return splats.iter().for_each(|&splat| sink.add(&viewport, splat.pixels(&viewport), splat));
                 }
-                for &splat in splats {
-                    let (x, y) = (splat.left() - window.left, splat.top() - window.top);
-                    sink.add_in_window(&viewport, PixelRect { left: x, top: y, right: x, bottom: y }, splat);
-                }
+                sink.scatter(&viewport, splats, |splat| [splat.left() - window.left, splat.top() - window.top]);
             },
         );
     }

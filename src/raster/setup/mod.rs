@@ -20,7 +20,7 @@ pub(crate) use cutout::{Cutout, MASK_HEADER_WORDS};
 pub(crate) use footprint::Footprint;
 pub(crate) use projection::Projection;
 pub(crate) use splat::Splat;
-pub(crate) use triangle::{Edge, Triangle, area, is_culled};
+pub(crate) use triangle::{Edge, LocalEdge, Triangle, area, is_culled};
 pub(crate) use vertex::{Vertex, apply_rows};
 pub(crate) use viewport::{Mvp, PixelRect, Viewport};
 pub(crate) use weights::{LEAST_AREA, STEEPEST_WEIGHT, Uvs, Weights};

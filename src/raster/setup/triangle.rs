@@ -30,6 +30,20 @@ pub(crate) struct Edge {
     c: i64,
 }
 
+/// An edge function near one pixel: its value there, and its steps from pixel to pixel.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct LocalEdge {
+    pub a: i32,
+    pub b: i32,
+    pub value: i32,
+}
+
+/// The top-left rule: a pixel centre right on an edge that is neither is outside.
+#[inline(always)]
+fn is_top_or_left(a: i32, b: i32) -> bool {
+    (a > 0) | (a == 0) & (b > 0)
+}
+
 impl Edge {
     /// Values are clamped to this, which no walk across a tile can bring back to zero.
     pub const SATURATION: i32 = 1 << 30;
@@ -37,11 +51,9 @@ impl Edge {
     #[inline(always)]
     fn new([x0, y0]: [i32; 2], [x1, y1]: [i32; 2]) -> Self {
         let (a, b) = (y0 - y1, x1 - x0);
-        // The top-left rule: a pixel centre right on any other edge is outside.
-        let is_top_or_left = (a > 0) | (a == 0) & (b > 0);
         let at_first_centre = i64::from(a) * i64::from(HALF_PIXEL - x0) + i64::from(b) * i64::from(HALF_PIXEL - y0);
         // From pixel to pixel the exact function moves in multiples of 256, so its low bits never change its sign.
-        Self { a, b, c: (at_first_centre - i64::from(!is_top_or_left)) >> SUBPIXEL_BITS }
+        Self { a, b, c: (at_first_centre - i64::from(!is_top_or_left(a, b))) >> SUBPIXEL_BITS }
     }
 
     /// The edges of a triangle of either winding.
@@ -60,6 +72,11 @@ impl Edge {
     #[inline(always)]
     pub fn at(&self, x: i32, y: i32) -> i32 {
         self.exact(x, y).clamp((-Self::SATURATION).into(), Self::SATURATION.into()) as i32
+    }
+
+    #[inline(always)]
+    pub fn seen_from(&self, x: i32, y: i32) -> LocalEdge {
+        LocalEdge { a: self.a, b: self.b, value: self.at(x, y) }
     }
 
     /// How much the function rises, at most, from a tile's top left pixel to any other.
@@ -123,6 +140,17 @@ impl Triangle {
     pub fn edges(&self) -> [Edge; 3] {
         let corner = |i: usize| [self.x[i], self.y[i]];
         [Edge::new(corner(0), corner(1)), Edge::new(corner(1), corner(2)), Edge::new(corner(2), corner(0))]
+    }
+
+    /// The same for a triangle of at most 64 pixels a side and a pixel near its box, where nothing can overflow.
+    #[inline(always)]
+    pub fn small_edges_at(&self, x: i32, y: i32) -> [LocalEdge; 3] {
+        let edge = |from: usize, to: usize| {
+            let (a, b) = (self.y[from] - self.y[to], self.x[to] - self.x[from]);
+            let exact = a * (x * PIXEL + HALF_PIXEL - self.x[from]) + b * (y * PIXEL + HALF_PIXEL - self.y[from]);
+            LocalEdge { a, b, value: (exact - i32::from(!is_top_or_left(a, b))) >> SUBPIXEL_BITS }
+        };
+        [edge(0, 1), edge(1, 2), edge(2, 0)]
     }
 
     /// Subpixels from the first corner to the centres of pixel column `x`.
