@@ -1,4 +1,4 @@
-// Drawing a small triangle directly, column by column.
+// Drawing a small triangle directly.
 
 #import parts/keys
 #import parts/primitive
@@ -24,18 +24,18 @@ fn draw_box(triangle: Triangle, member: i32, team: i32) {
     let edges = float_edges_at(triangle, start);
     let slope = slope_at(triangle, start);
     let last = vec2<f32>(pixels.zw - start);
-    var at_top = edges.at;
-    var top_index = pixel_index(start);
-    for (var x = 0.0; x <= last.x; x += f32(team)) {
-        var index = top_index;
-        for (var y = 0.0; y <= last.y; y += 1.0) {
-            if is_inside(bitcast<vec3<i32>>(at_top + edges.step_y * y)) {
+    var at_start = edges.at;
+    var start_index = pixel_index(start);
+    for (var y = 0.0; y <= last.y; y += 1.0) {
+        var index = start_index;
+        for (var x = 0.0; x <= last.x; x += f32(team)) {
+            if is_inside(bitcast<vec3<i32>>(at_start + edges.step_x * x)) {
                 offer_key(index, rank_on(slope, vec2(x, y)), triangle.tie);
             }
-            index += size_of(jobs[view].viewport.window).x;
+            index += team;
         }
-        at_top += edges.step_x * f32(team);
-        top_index += team;
+        at_start += edges.step_y;
+        start_index += size_of(jobs[view].viewport.window).x;
     }
 }
 

@@ -74,7 +74,8 @@ fn small_gpus() -> Vec<Renderer> {
 /// Small buffers have the GPU sort a cloud of this size, into several pages, or stream it in several waves.
 #[test]
 fn clouds_of_any_shape_keep_their_winners_when_the_gpu_sorts_them() {
-    let shapes: [fn(usize, [f32; 3]) -> [f32; 3]; 4] = [
+    type Shape = fn(usize, [f32; 3]) -> [f32; 3];
+    let shapes: [Shape; 4] = [
         |_, at| at,
         |_, [x, y, _]| [x, y, 1.0],
         |i, at| if i % 100 == 0 { at } else { [7.5, 3.5, 2.0] },

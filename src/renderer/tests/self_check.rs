@@ -21,7 +21,7 @@ const MUTATIONS: [(Check, bool, &str, &str); 22] = [
     (Check::Triangles, false, "share = wide_over(before, run);", "share = wide(1.0001 * before.high / run.high);"),
     (Check::Triangles, false, "if staged.best_rank < hi_z", "if staged.best_rank / 64u % 8u == 0u"),
     (Check::Triangles, false, "(offered.y > held.y) |", "(offered.y > held.y + 99999u) |"),
-    (Check::Triangles, false, "at_top + edges.step_y * y", "at_top + edges.step_y * (y + 0.01)"),
+    (Check::Triangles, false, "at_start + edges.step_x * x", "at_start + edges.step_x * (x + 0.01)"),
     (Check::Triangles, false, "if y >= top {", "if y >= top - 0.01 {"),
     (Check::Triangles, true, "in_column = min(in_column,", "in_column = 0xF0000000u | min(in_column,"),
     (Check::Masks, false, "bit % 32u, 1u)", "bit % 31u, 1u)"),
