@@ -141,6 +141,9 @@ impl Waves<'_> {
     ) {
         let cost = |work: &Work| usize::from(work.count) * P::most_bands(self.viewport, work).div_ceil(FREE_BANDS);
         let (wave_size, level) = (self.size * rayon::current_num_threads().max(4), simd_level());
+        // An object seldom fills the frame, and the tiles beside it need no upkeep.
+        let sides = work.iter().map(|work| (work.tiles.left as usize, work.tiles.right as usize + 1));
+        let (left, end) = sides.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
         while !work.is_empty() {
             let started = Instant::now();
             bands.fill(self.viewport, next_wave(&mut work, wave_size, cost), Some(plane.hi_z()));
@@ -151,13 +154,13 @@ impl Waves<'_> {
             plane.for_each_band(|mut band| {
                 let pieces = bands.band(band.index);
                 let count: usize = pieces.clone().map(<[P]>::len).sum();
-                if count >= PRIMITIVES_TO_WARM * band.tiles.len() {
-                    band.warm();
+                if count >= PRIMITIVES_TO_WARM * (end - left) {
+                    band.warm(left..end);
                 }
                 pieces.for_each(|primitives| draw(&mut band, primitives));
                 *band.drawn_since_update += count;
-                if *band.drawn_since_update >= self.per_update * band.tiles.len() {
-                    dispatch!(level, _simd => band.update_hi_z());
+                if *band.drawn_since_update >= self.per_update * (end - left) {
+                    dispatch!(level, _simd => band.update_hi_z(left..end));
                 }
             });
             profile.add_time("tile", started.elapsed());

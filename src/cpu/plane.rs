@@ -1,5 +1,7 @@
 //! The keys of a frame, stored tile by tile.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use crate::base::simd::prefetch;
@@ -81,20 +83,20 @@ impl Band<'_> {
         }
     }
 
-    /// Reads the band into the cache in order, which is several times as fast as missing each line at random.
-    pub fn warm(&self) {
+    /// Reads some columns of the band into the cache in order, which is several times as fast as missing each line at random.
+    pub fn warm(&self, columns: Range<usize>) {
         const ROWS_IN_LINE: usize = 4;
         let of_stripe = |stripe: &Stripe| {
             (0..SIDE).step_by(ROWS_IN_LINE).fold(0, |all, y| all | stripe.ranks[y][0] | stripe.ties[y][0])
         };
-        std::hint::black_box(self.tiles.as_flattened().iter().fold(0, |all, stripe| all | of_stripe(stripe)));
+        std::hint::black_box(self.tiles[columns].as_flattened().iter().fold(0, |all, stripe| all | of_stripe(stripe)));
     }
 
-    /// Raises the hi-Z of each tile to its weakest winner.
+    /// Raises the hi-Z of the tiles in some columns to their weakest winners.
     #[inline(always)]
-    pub fn update_hi_z(&mut self) {
+    pub fn update_hi_z(&mut self, columns: Range<usize>) {
         *self.drawn_since_update = 0;
-        for (tile, reached) in self.tiles.iter().zip(&mut *self.hi_z) {
+        for (tile, reached) in self.tiles[columns.clone()].iter().zip(&mut self.hi_z[columns]) {
             let mut lowest = [u32::MAX; STRIPE * SIDE];
             for stripe in tile {
                 lowest.iter_mut().zip(stripe.ranks.as_flattened()).for_each(|(low, &rank)| *low = rank.min(*low));

@@ -129,12 +129,11 @@ impl<'a> Vertices<'a> {
     /// A triangle's corners, measured from `anchor` and with their residuals, which is how they are drawn.
     #[inline(always)]
     pub fn anchored_corners(&self, triangle: [u32; 3], anchor: Vec3) -> [Vec3; 3] {
-        let [a, b, c] = self.corners(triangle);
-        let corners = [a - anchor, b - anchor, c - anchor];
-        match &self.residuals {
-            Some(residuals) => [0, 1, 2].map(|i| corners[i] + Vec3::from(residuals[triangle[i] as usize])),
-            None => corners,
-        }
+        let anchored = |vertex: u32| {
+            let position = Vec3::from(self.positions[vertex as usize]) - anchor;
+            self.residuals.as_ref().map_or(position, |residuals| position + Vec3::from(residuals[vertex as usize]))
+        };
+        [anchored(triangle[0]), anchored(triangle[1]), anchored(triangle[2])]
     }
 }
 
