@@ -1,4 +1,5 @@
-// Where the contents of a box can appear. Twin of src/raster/setup/footprint.rs, though not to the bit: it only skips work.
+// Where the contents of a box can appear. Twin of src/raster/setup/footprint.rs, though not to the bit:
+// it only skips work.
 
 #import setup/viewport
 #import setup/arithmetic

@@ -68,8 +68,8 @@ impl Threads {
 
 /// Does `tasks` on the threads of the current pool, in about their order.
 ///
-/// A caller from outside the pool sleeps through a parallel iterator, and waking it takes as long as a small frame does.
-/// Here it takes tasks itself, and a single task wakes no thread at all.
+/// A caller from outside the pool sleeps through a parallel iterator, and waking it takes as long as a small frame
+/// does. Here it takes tasks itself, and a single task wakes no thread at all.
 pub(crate) fn share_out<T: Send>(tasks: impl IntoIterator<Item = T>, work: impl Fn(T) + Sync) {
     const LONGEST_SPIN: Duration = Duration::from_micros(200);
     let tasks: Vec<Mutex<Option<T>>> = tasks.into_iter().map(|task| Mutex::new(Some(task))).collect();

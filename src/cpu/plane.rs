@@ -83,7 +83,7 @@ impl Band<'_> {
         }
     }
 
-    /// Reads some columns of the band into the cache in order, which is several times as fast as missing each line at random.
+    /// Reads some columns into the cache in order, which is several times as fast as missing each line at random.
     pub fn warm(&self, columns: Range<usize>) {
         const ROWS_IN_LINE: usize = 4;
         let of_stripe = |stripe: &Stripe| {

@@ -20,8 +20,6 @@ use crate::raster::setup::Mvp;
 const FREE_BANDS: usize = 16;
 /// A dispatch has at most this many workgroups.
 const MOST_GROUPS: usize = 65535;
-/// A thread writes down this many meshlets at a time.
-const TASK_MESHLETS: usize = 512;
 const STORES: [Store; 2] = [Store::Queue, Store::Entries];
 
 /// How the CPU binner draws one kind of primitive.
@@ -57,8 +55,8 @@ impl<P: Primitive> HostBinner<'_, P> {
         for view in 0..jobs.len() {
             let mut work = sender.profile.time("host cull", || work(view));
             let by_page = self.mirror.map(|(mirror, _)| mirror.take_from(&mut work)).unwrap_or_default();
-            for meshlets in by_page {
-                sender.send(view, &meshlets, self.mirror.map(|(mirror, _)| mirror))?;
+            for (page, meshlets) in by_page.iter().enumerate() {
+                sender.send(view, meshlets, Some(page))?;
             }
             sender.send(view, &work, None)?;
         }
@@ -84,8 +82,8 @@ struct Sender<'a, P> {
 }
 
 impl<P: Primitive> Sender<'_, P> {
-    /// Sends `work` in waves. With a `mirror`, the GPU sets it up.
-    fn send(&mut self, view: usize, mut work: &[Work], mirror: Option<&Mirror>) -> Result<()> {
+    /// Sends `work` in waves. If it is in a `page` of the mirror, the GPU sets it up.
+    fn send(&mut self, view: usize, mut work: &[Work], page: Option<usize>) -> Result<()> {
         let (viewport, limit) = (&self.binner.jobs[view].viewport, self.workspace.gpu.buffer_limit);
         let cost = |work: &Work| usize::from(work.count) * P::most_bands(viewport, work).div_ceil(FREE_BANDS);
         let mut budget = HOST_WAVE_BYTES.min(limit as usize / 2) / size_of::<P>();
@@ -96,7 +94,7 @@ impl<P: Primitive> Sender<'_, P> {
             }
             let mut rest = work;
             let wave = next_wave(&mut rest, budget, cost);
-            self.profile.time("host setup", || match mirror {
+            self.profile.time("host setup", || match page {
                 Some(_) => self.wave.refer_to(viewport, wave),
                 None => self.wave.set_up(viewport, wave),
             });
@@ -109,7 +107,7 @@ impl<P: Primitive> Sender<'_, P> {
             }
             if bytes[1] > 0 {
                 self.make_room(bytes)?;
-                self.send_primitives(view, wave, mirror)?;
+                self.send_primitives(view, wave, page)?;
                 self.send_lists(view, &entries)?;
                 self.used_bytes = [0, 1].map(|i| self.used_bytes[i] + bytes[i]);
             }
@@ -140,37 +138,17 @@ impl<P: Primitive> Sender<'_, P> {
         (self.used_bytes[0] / size_of::<P>() as u64) as u32
     }
 
-    fn send_primitives(&mut self, view: usize, wave: &[Work], mirror: Option<&Mirror>) -> Result<()> {
-        let Some(mirror) = mirror else {
+    fn send_primitives(&mut self, view: usize, wave: &[Work], page: Option<usize>) -> Result<()> {
+        let Some((page, (mirror, _))) = page.zip(self.binner.mirror) else {
             let pieces = self.wave.primitives().map(bytemuck::cast_slice);
             return self.profile.time("host upload", || self.workspace.write(Store::Queue, self.used_bytes[0], pieces));
         };
-        let (first_mvp, mut first_slot) = (self.binner.jobs[view].first_mvp, self.first_free_slot());
-        let Some(page) = mirror.place_of(&wave[0]).map(|place| place.page) else { return Ok(()) };
-        let start = self.mirrored[page].len();
-        self.mirrored[page].resize(start + wave.len(), Mirrored::default());
-        let tasks = wave.chunks(TASK_MESHLETS).zip(self.mirrored[page][start..].chunks_mut(TASK_MESHLETS)).map(
-            |(work, records)| {
-                let slots = work.iter().map(|work| u32::from(work.count)).sum::<u32>();
-                first_slot += slots;
-                (work, records, first_slot - slots)
-            },
-        );
-        share_out(tasks, |(work, records, mut first_slot)| {
-            let placed =
-                mirror.by_chunk(work).flat_map(|(place, run)| run.iter().filter_map(move |work| Some((place?, work))));
-            for (record, (place, Work { cluster, instance, .. })) in records.iter_mut().zip(placed) {
-                *record = Mirrored {
-                    first_word: place.first_word + cluster.first_word,
-                    counts: cluster.count | cluster.vertices << 16,
-                    first_index: cluster.first_index,
-                    mvp: first_mvp + instance,
-                    first_slot,
-                    view: view as u32,
-                };
-                first_slot += cluster.count;
-            }
-        });
+        let (mvp, first_slot) = (self.binner.jobs[view].first_mvp, self.first_free_slot());
+        let (records, first) =
+            (&mut self.mirrored[page], Mirrored { mvp, first_slot, view: view as u32, ..Mirrored::default() });
+        let start = records.len();
+        records.resize(start + wave.len(), Mirrored::default());
+        mirror.describe(wave, first, &mut records[start..]);
         Ok(())
     }
 

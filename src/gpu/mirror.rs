@@ -4,9 +4,14 @@ use std::collections::HashMap;
 
 use super::commands::Commands;
 use super::device::Gpu;
+use super::layout::Mirrored;
+use crate::base::sync::share_out;
 use crate::error::Result;
 use crate::prepare::PackedScene;
 use crate::raster::binning::Work;
+
+/// A thread describes this many meshlets at a time.
+const TASK_MESHLETS: usize = 512;
 
 /// It is valid as long as the [`PackedScene`] that it was made of is kept.
 #[derive(Default)]
@@ -20,9 +25,9 @@ pub(crate) struct Mirror {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Place {
-    pub page: usize,
-    pub first_word: u32,
+struct Place {
+    page: usize,
+    first_word: u32,
 }
 
 impl Mirror {
@@ -45,18 +50,37 @@ impl Mirror {
         Ok(mirror)
     }
 
-    /// Where a meshlet's chunk is, if it has been copied.
-    pub(super) fn place_of(&self, meshlet: &Work) -> Option<Place> {
-        self.places.get(&meshlet.chunk_words.as_ptr().addr()).copied()
+    /// Cuts `work` into the meshlets of each chunk, with the chunk's place if it has been copied.
+    fn by_chunk<'w, 'a>(&self, work: &'w [Work<'a>]) -> impl Iterator<Item = (Option<Place>, &'w [Work<'a>])> {
+        let runs = work.chunk_by(|a, b| a.chunk_words.as_ptr() == b.chunk_words.as_ptr());
+        runs.map(|run| (self.places.get(&run[0].chunk_words.as_ptr().addr()).copied(), run))
     }
 
-    /// Cuts `work` into the meshlets of each chunk, with the chunk's place.
-    pub(super) fn by_chunk<'w, 'a>(
-        &self,
-        work: &'w [Work<'a>],
-    ) -> impl Iterator<Item = (Option<Place>, &'w [Work<'a>])> {
-        let runs = work.chunk_by(|a, b| a.chunk_words.as_ptr() == b.chunk_words.as_ptr());
-        runs.map(|run| (self.place_of(&run[0]), run))
+    /// Writes what the GPU needs to set up `meshlets`, which are all of one page. They fill the queue from the slot of
+    /// `first` on, and that also has their view and its first model-view-projection.
+    pub(super) fn describe(&self, meshlets: &[Work], first: Mirrored, records: &mut [Mirrored]) {
+        let (mut tasks, mut next_slot) = (Vec::new(), first.first_slot);
+        for (meshlets, records) in meshlets.chunks(TASK_MESHLETS).zip(records.chunks_mut(TASK_MESHLETS)) {
+            tasks.push((meshlets, records, next_slot));
+            next_slot += meshlets.iter().map(|meshlet| u32::from(meshlet.count)).sum::<u32>();
+        }
+        share_out(tasks, |(meshlets, records, mut first_slot)| {
+            let mut records = records.iter_mut();
+            for (place, run) in self.by_chunk(meshlets) {
+                let place = place.expect("only meshlets that have been copied are taken");
+                for (Work { cluster, instance, .. }, record) in run.iter().zip(&mut records) {
+                    *record = Mirrored {
+                        first_word: place.first_word + cluster.first_word,
+                        counts: cluster.count | cluster.vertices << 16,
+                        first_index: cluster.first_index,
+                        mvp: first.mvp + instance,
+                        first_slot,
+                        view: first.view,
+                    };
+                    first_slot += cluster.count;
+                }
+            }
+        });
     }
 
     /// Moves the meshlets that the GPU can set up out of `work`, and returns those of each page. Those that may need
@@ -66,6 +90,7 @@ impl Mirror {
             place.is_some_and(|place| place.page == 0) && run.iter().all(|work| !work.may_need_clipping)
         };
         let mut by_page = vec![Vec::new(); self.pages.len()];
+        // This is the usual case, and it needs no copy.
         if !work.is_empty() && self.by_chunk(work).all(is_whole_run_copied) {
             by_page[0] = std::mem::take(work);
         }

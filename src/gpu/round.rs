@@ -151,7 +151,7 @@ impl Rounds {
         };
         let (setup, ties) = self.direct.map_or((&kernels.setup, None), |direct| kernels.direct_setup.passes(direct));
         let slabs = if self.has_slabs { SLAB_ENDS.len() + 1 } else { 1 };
-        // Triangles tell their slab by the number of updates. A cloud without tiers has only its pages to update between.
+        // Triangles tell their slab by the number of updates. A cloud without tiers is updated between its pages.
         let updates_by_page = self.layer == Layer::Points && tiers.len() == 1;
         for (step, pages) in tiers.iter().flat_map(|pages| std::iter::repeat_n(pages, slabs)).enumerate() {
             for (number, page) in pages.iter().enumerate() {

@@ -1,7 +1,7 @@
 //! Cutting a frame into windows whose buffers fit the device. Up to 3840×2160, one is usually enough.
 
 use super::layout::CLUSTER_LIST;
-use crate::raster::setup::{PixelRect, TILE, Triangle};
+use crate::raster::setup::{PixelRect, TILE};
 
 /// The keys of this many tiles take 64 MiB.
 const MAX_TILES: u64 = 1 << 15;
@@ -15,10 +15,8 @@ pub(super) fn most_tiles(buffer_limit: u64) -> usize {
 /// the work always ends.
 pub(crate) fn windows(frame: PixelRect, buffer_limit: u64) -> Vec<PixelRect> {
     let most_tiles = most_tiles(buffer_limit) as u64;
-    // The CPU binner sends a triangle once for each row of tiles that it touches.
-    let most_rows = buffer_limit / (CLUSTER_LIST * size_of::<Triangle>() as u64);
     let columns = most_tiles.min(frame.tiles_in(frame).width() as u64);
-    let (width, height) = (columns as i32 * TILE, most_rows.min(most_tiles / columns) as i32 * TILE);
+    let (width, height) = (columns as i32 * TILE, (most_tiles / columns) as i32 * TILE);
 
     let row = |top: i32| {
         let window = move |left: i32| PixelRect { left, top, right: left + width - 1, bottom: top + height - 1 };

@@ -24,6 +24,8 @@ use crate::scene::{Cloud, Mesh, PointRule, Rect, Scene, Texture, View};
 pub(super) const CONSEQUENCE: &str = "its results may differ from those of other devices";
 
 const TRIANGLES: u32 = 600;
+/// How far their corners are from their centres, in turn.
+const SIZES: [f32; 4] = [0.04, 0.1, 0.2, 0.3];
 const POINTS: u32 = 6000;
 
 /// Kernels that are checked together.
@@ -86,16 +88,7 @@ impl Check {
         let mesh = || awkward_mesh(has_residuals);
         let all_but = |left_out: &[Image]| Image::ALL.into_iter().filter(|image| !left_out.contains(image)).collect();
         match self {
-            Self::Triangles => {
-                // A few triangles in a bigger frame take other kernels than many do, and two objects others than one.
-                let few = Mesh::from_f64(&corners(has_residuals), unindexed(TRIANGLES / 20))?;
-                let wide = |camera: &Camera| {
-                    View::new(Camera { width: 128, height: 96, focal: 3.0 * camera.focal, ..*camera })
-                };
-                let wide_views: Vec<View> = cameras.iter().map(wide).collect();
-                let of_few = keys(renderer, Scene::new().add(few.clone()).add(few), 2, &wide_views)?;
-                Ok([keys(renderer, Scene::new().add(mesh()?), u64::MAX, &views)?, of_few].concat())
-            }
+            Self::Triangles => triangles(renderer, has_residuals, &views),
             Self::Masks => keys(renderer, Scene::new().add(with_holes(mesh()?)?), 2, &views),
             Self::Points => points(renderer, awkward_cloud(has_residuals)?, &views),
             Self::Select => {
@@ -158,6 +151,25 @@ impl<'a> Receiver<'a> for KeyCollector {
     }
 }
 
+/// Triangles of all sizes; a few, which all go through the bins; and many of medium size, which are drawn by spans.
+fn triangles(renderer: &Renderer, has_residuals: bool, views: &[View]) -> Result<Vec<u64>> {
+    let mesh_of = |triangles: Vec<[u32; 3]>| Mesh::from_f64(&corners(has_residuals), triangles);
+    let few = mesh_of(unindexed(TRIANGLES / 20))?;
+    let of_one_size = unindexed(TRIANGLES).into_iter().skip(1).step_by(SIZES.len());
+    // The first triangle brings the residuals.
+    let medium = mesh_of(unindexed(1).into_iter().chain(of_one_size.cycle().take(3 * TRIANGLES as usize)).collect())?;
+    let magnified =
+        |view: &View| View::new(Camera { width: 128, height: 96, focal: 3.0 * view.camera.focal, ..view.camera });
+    let close_views: Vec<View> = views.iter().map(magnified).collect();
+    let all = [
+        keys(renderer, Scene::new().add(awkward_mesh(has_residuals)?), u64::MAX, views)?,
+        // Two objects begin with another kernel than one does.
+        keys(renderer, Scene::new().add(few.clone()).add(few), 2, &close_views)?,
+        keys(renderer, Scene::new().add(medium), 2, &close_views)?,
+    ];
+    Ok(all.concat())
+}
+
 /// Points by each rule: in tiers, in the bins, and from the host.
 fn points(renderer: &Renderer, cloud: Cloud, views: &[View]) -> Result<Vec<u64>> {
     let (mut scene, mut all) = (Scene::new(), Vec::new());
@@ -210,7 +222,7 @@ fn widened(positions: impl Iterator<Item = [f32; 3]>, has_residuals: bool) -> Ve
 fn corners(has_residuals: bool) -> Vec<[f64; 3]> {
     let corner = |corner: u32| {
         let (centre, offset) = (in_cube(3 * TRIANGLES + corner / 3), in_cube(corner));
-        let size = [0.04, 0.1, 0.2, 0.3][(corner / 3 % 4) as usize] * if corner / 3 % 50 == 3 { 4.0 } else { 1.0 };
+        let size = SIZES[corner as usize / 3 % SIZES.len()] * if corner / 3 % 50 == 3 { 4.0 } else { 1.0 };
         [0, 1, 2].map(|axis| centre[axis] + size * offset[axis])
     };
     widened((0..3 * TRIANGLES).map(corner), has_residuals)

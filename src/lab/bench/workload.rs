@@ -134,7 +134,7 @@ impl Workload {
     /// with `barycentrics` too if asked. It shows the meshes of `scene`, or else a generated one, with each triangle
     /// split into four `subdivisions` times.
     ///
-    /// `prepared` is the view of `frame`, timed as the synthetic workloads are: its keys stay where they were drawn.
+    /// `prepared` is the view of `frame`, timed as the synthetic workloads are: its keys stay where they are drawn.
     ///
     /// # Errors
     /// If there is no such job, if it has no barycentrics to give, or if there would be no triangle or more than 2²⁸.

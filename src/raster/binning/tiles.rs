@@ -55,7 +55,7 @@ impl<P: Primitive> TileLists<P> {
         });
     }
 
-    /// The same for meshlets that need no clipping, and that the GPU sets up. Every triangle has a slot, in their order.
+    /// The same for meshlets that need no clipping, and that the GPU sets up. Each triangle has a slot.
     pub fn refer_to(&mut self, viewport: &Viewport, wave: &[Work]) {
         let level = simd_level();
         self.0.fill(wave, SHARES_PER_THREAD, |clusters, share| {
@@ -93,20 +93,21 @@ impl<P: Primitive> TileLists<P> {
         tiles: &mut [TileList],
         entries: &mut Vec<u32>,
     ) {
+        // A group is written as a whole vector, so the lists have gaps between them until they are done.
+        let has_groups = self.0.iter().any(|share| !share.bands[band].groups.is_empty());
+        let (gap, total) = (if has_groups { LANES } else { 0 }, self.entries_in(band));
+        entries.resize(total + gap * tiles.len(), 0);
+        let start_of = |tile: &TileList| (tile.first - first_entry) as usize;
+        let with_gaps = |(column, tile): (usize, &TileList)| start_of(tile) + gap * column;
         dispatch!(simd_level(), simd => {
             self.count(band, first_entry, tiles);
-            // A group is written as a whole vector, which must not reach into the next list.
-            let has_groups = self.0.iter().any(|share| !share.bands[band].groups.is_empty());
-            let gap = if has_groups { LANES } else { 0 };
-            let start_of = |column: usize| (tiles[column].first - first_entry) as usize + gap * column;
-            let total = self.entries_in(band);
-            entries.resize(total + gap * tiles.len(), 0);
-            self.scatter(simd, band, first_slot, (0..tiles.len()).map(start_of).collect(), entries);
-            for (column, tile) in tiles.iter().enumerate().filter(|_| has_groups) {
-                entries.copy_within(start_of(column)..start_of(column) + tile.count as usize, (tile.first - first_entry) as usize);
-            }
-            entries.truncate(total);
+            self.scatter(simd, band, first_slot, tiles.iter().enumerate().map(with_gaps).collect(), entries);
         });
+        for (column, tile) in tiles.iter().enumerate().filter(|_| has_groups) {
+            let start = with_gaps((column, tile));
+            entries.copy_within(start..start + tile.count as usize, start_of(tile));
+        }
+        entries.truncate(total);
     }
 
     /// Finds the length of each list of a band, and lays them end to end.
