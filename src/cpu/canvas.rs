@@ -141,9 +141,7 @@ impl Waves<'_> {
     ) {
         let cost = |work: &Work| usize::from(work.count) * P::most_bands(self.viewport, work).div_ceil(FREE_BANDS);
         let (wave_size, level) = (self.size * rayon::current_num_threads().max(4), simd_level());
-        // An object seldom fills the frame, and the tiles beside it need no upkeep.
-        let sides = work.iter().map(|work| (work.tiles.left as usize, work.tiles.right as usize + 1));
-        let (left, end) = sides.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
+        let columns = plane.expect(work);
         while !work.is_empty() {
             let started = Instant::now();
             bands.fill(self.viewport, next_wave(&mut work, wave_size, cost), Some(plane.hi_z()));
@@ -154,13 +152,13 @@ impl Waves<'_> {
             plane.for_each_band(|mut band| {
                 let pieces = bands.band(band.index);
                 let count: usize = pieces.clone().map(<[P]>::len).sum();
-                if count >= PRIMITIVES_TO_WARM * (end - left) {
-                    band.warm(left..end);
+                if count >= PRIMITIVES_TO_WARM * columns.len() {
+                    band.warm(columns.clone());
                 }
                 pieces.for_each(|primitives| draw(&mut band, primitives));
                 *band.drawn_since_update += count;
-                if *band.drawn_since_update >= self.per_update * (end - left) {
-                    dispatch!(level, _simd => band.update_hi_z(left..end));
+                if *band.drawn_since_update >= self.per_update * columns.len() {
+                    dispatch!(level, _simd => band.update_hi_z(columns.clone()));
                 }
             });
             profile.add_time("tile", started.elapsed());

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use crate::base::simd::prefetch;
 use crate::base::sync::share_out;
 use crate::raster::KeyPlane;
-use crate::raster::binning::HiZ;
+use crate::raster::binning::{HiZ, Work};
 use crate::raster::setup::{PixelRect, TILE, key};
 
 pub(super) const SIDE: usize = TILE as usize;
@@ -114,6 +114,9 @@ pub(crate) struct Plane {
     drawn_since_update: Vec<usize>,
     /// Whether the tiles still hold an earlier frame. The first wave clears each band just before it draws there.
     is_stale: bool,
+    /// The columns of the tiles that this frame's clusters reach. An object seldom fills a frame, and the tiles beside
+    /// it need no upkeep.
+    reached: Option<(usize, usize)>,
 }
 
 impl Plane {
@@ -126,7 +129,14 @@ impl Plane {
         self.hi_z.resize(count, 0);
         self.drawn_since_update.clear();
         self.drawn_since_update.resize(frame.tiles_in(frame).height(), 0);
-        self.is_stale = true;
+        (self.is_stale, self.reached) = (true, None);
+    }
+
+    /// Notes the clusters that are about to be drawn, and returns the columns of the tiles that any so far can reach.
+    pub(super) fn expect(&mut self, work: &[Work]) -> Range<usize> {
+        let sides = work.iter().map(|work| (work.tiles.left as usize, work.tiles.right as usize + 1));
+        self.reached = sides.chain(self.reached).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        self.reached.map_or(0..0, |(first, end)| first..end)
     }
 
     fn columns(&self) -> usize {
@@ -176,6 +186,10 @@ impl Plane {
 }
 
 impl KeyPlane for Plane {
+    fn is_untouched(&self, columns: Range<usize>) -> bool {
+        self.reached.is_none_or(|(first, end)| columns.end <= first * SIDE || columns.start >= end * SIDE)
+    }
+
     fn read(&self, x: usize, y: usize, ranks: &mut [u32], ties: &mut [u32]) {
         let stripes = &self.band(y / SIDE)[x / STRIPE..];
         // Copies of a known length are single instructions.

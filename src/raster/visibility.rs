@@ -1,5 +1,7 @@
 //! What a back end hands over: the visibility buffer, which holds the winning key of each pixel.
 
+use std::ops::Range;
+
 use super::setup::PixelRect;
 use crate::prepare::Layer;
 
@@ -40,6 +42,11 @@ impl VisibilityBuffer {
 pub(crate) trait KeyPlane: Sync {
     /// Gives the two halves of the keys from pixel (x, y) on. `x` is at the left side of a tile.
     fn read(&self, x: usize, y: usize, ranks: &mut [u32], ties: &mut [u32]);
+
+    /// Whether the pixels of these columns are known to be empty without a look at them.
+    fn is_untouched(&self, _columns: Range<usize>) -> bool {
+        false
+    }
 }
 
 /// Keys that lie row by row.

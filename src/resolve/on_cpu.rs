@@ -7,7 +7,6 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 use glam::Vec3;
-use rayon::prelude::*;
 
 use super::facet::{Facet, MeshInView, interpolate};
 use super::images::{Image, Target};
@@ -16,6 +15,7 @@ use super::rays::Rays;
 use super::shade::Shading;
 use super::shade::surface::SurfaceShader;
 use crate::base::simd::{set_bits, simd_level};
+use crate::base::sync::share_out;
 use crate::raster::setup::Weights;
 use crate::raster::{DrawList, KeyPlane};
 
@@ -46,7 +46,7 @@ pub(crate) fn resolve_triangles(
         (rest.iter_mut().map(|target| target.split_off(rows.len() * width)).collect::<Vec<_>>(), rows)
     });
     let level = simd_level();
-    tasks.collect::<Vec<_>>().into_par_iter().for_each(|(mut targets, rows)| match keys {
+    share_out(tasks, |(mut targets, rows)| match keys {
         Some(keys) => dispatch!(level, _simd => resolver.resolve_rows(keys, rows, width, &mut targets)),
         None => targets.into_iter().for_each(|target| target.image.clear(target.bytes, shading.background)),
     });
@@ -94,9 +94,11 @@ impl<'a> Resolver<'a> {
             for x in (0..width).step_by(STRIP) {
                 let count = STRIP.min(width - x);
                 (strip.x, strip.y) = (x as i32, y as i32);
-                keys.read(x, y, &mut strip.ranks[..count], &mut strip.ties[..count]);
-                strip.ties[count..].fill(0);
-                let is_empty = strip.ties.iter().fold(0, |any, tie| any | tie) == 0;
+                let is_empty = keys.is_untouched(x..x + count) || {
+                    keys.read(x, y, &mut strip.ranks[..count], &mut strip.ties[..count]);
+                    strip.ties[count..].fill(0);
+                    strip.ties.iter().fold(0, |any, tie| any | tie) == 0
+                };
                 if !is_empty && !self.placements.is_empty() {
                     self.find_facets(&mut strip);
                     self.find_weights(&mut strip);

@@ -52,10 +52,10 @@ impl<P: Primitive> Bands<P> {
 
 impl<P: Copy> Sink<P> for Share<P> {
     #[inline(always)]
-    fn add_in_window(&mut self, _: &Viewport, pixels: PixelRect, primitive: P) {
+    fn add_in_window(&mut self, _: &Viewport, pixels: PixelRect, primitive: &P) {
         for band in &mut self.bands[(pixels.top >> TILE_BITS) as usize..(pixels.bottom >> TILE_BITS) as usize + 1] {
             prefetch_past(band);
-            band.push(primitive);
+            band.push(*primitive);
         }
         self.count += 1;
     }

@@ -60,16 +60,16 @@ pub(crate) trait Primitive: Pod + Default + Send + Sync {
 }
 
 /// Where primitives go once they are set up.
-pub(crate) trait Sink<P: Copy> {
+pub(crate) trait Sink<P> {
     /// Takes a primitive whose box is these `pixels`, which are in the window and counted from its corner.
-    fn add_in_window(&mut self, viewport: &Viewport, pixels: PixelRect, primitive: P);
+    fn add_in_window(&mut self, viewport: &Viewport, pixels: PixelRect, primitive: &P);
 
     /// The same for many primitives of one pixel each, whose x and y `pixel_of` gives.
     #[inline(always)]
     fn scatter(&mut self, viewport: &Viewport, primitives: &[P], pixel_of: impl Fn(&P) -> [i32; 2]) {
         for primitive in primitives {
             let [x, y] = pixel_of(primitive);
-            self.add_in_window(viewport, PixelRect { left: x, top: y, right: x, bottom: y }, *primitive);
+            self.add_in_window(viewport, PixelRect { left: x, top: y, right: x, bottom: y }, primitive);
         }
     }
 
@@ -78,7 +78,7 @@ pub(crate) trait Sink<P: Copy> {
     fn add(&mut self, viewport: &Viewport, pixels: PixelRect, primitive: P) {
         let (pixels, window) = (pixels.intersect(viewport.window), viewport.window);
         if !pixels.is_empty() {
-            self.add_in_window(viewport, pixels.moved_by(-window.left, -window.top), primitive);
+            self.add_in_window(viewport, pixels.moved_by(-window.left, -window.top), &primitive);
         }
     }
 }

@@ -169,14 +169,14 @@ const _: () = assert!(LANES == u16::BITS as usize);
 
 impl<P: Primitive> Sink<P> for Touches<P> {
     #[inline(always)]
-    fn add_in_window(&mut self, viewport: &Viewport, pixels: PixelRect, primitive: P) {
+    fn add_in_window(&mut self, viewport: &Viewport, pixels: PixelRect, primitive: &P) {
         let tiles = tiles_of(pixels);
         if is_small(tiles) {
             self.add_runs(self.slots, tiles, |_| columns_of(tiles));
         } else {
             self.add_runs(self.slots, tiles, |band| primitive.columns(viewport, viewport.window.band(band)));
         }
-        self.primitives.push(primitive);
+        self.primitives.push(*primitive);
         (self.slots, self.binned) = (self.slots + 1, self.binned + 1);
     }
 }

@@ -51,7 +51,7 @@ impl Primitive for Triangle {
                     let add = |piece: Triangle| sink.add(viewport, piece.pixels(), piece);
                     clip_triangle(viewport, work.mvp, meshlet.anchored_positions(triangle), lanes.ties[lane], add);
                 } else if lanes.is_culled[lane] == 0 {
-                    sink.add_in_window(viewport, meshlet.pixels(triangle), lanes.triangle(lane));
+                    sink.add_in_window(viewport, meshlet.pixels(triangle), &lanes.triangles[lane]);
                 }
             }
         }
@@ -88,6 +88,7 @@ pub(crate) struct Lanes {
     ties: [u32; LANES],
     /// The three runs of four words that each triangle is made of.
     thirds: [[[u32; 4]; LANES]; 3],
+    triangles: [Triangle; LANES],
     is_culled: [u32; LANES],
 }
 
@@ -109,10 +110,10 @@ impl Lanes {
             let [first, second, third]: [[u32; 4]; 3] = bytemuck::cast(Triangle::between(vertices, self.ties[lane]));
             (self.thirds[0][lane], self.thirds[1][lane], self.thirds[2][lane]) = (first, second, third);
         }
-    }
-
-    #[inline(always)]
-    fn triangle(&self, lane: usize) -> Triangle {
-        bytemuck::cast([self.thirds[0][lane], self.thirds[1][lane], self.thirds[2][lane]])
+        // Reading a whole triangle right after its parts are written would stall, so all are put together first.
+        for (lane, triangle) in self.triangles.iter_mut().enumerate() {
+            let thirds: &mut [[u32; 4]; 3] = bytemuck::cast_mut(triangle);
+            (thirds[0], thirds[1], thirds[2]) = (self.thirds[0][lane], self.thirds[1][lane], self.thirds[2][lane]);
+        }
     }
 }
