@@ -62,6 +62,16 @@ def test_only_a_border_or_a_fold_is_a_silhouette():
     assert not changed(40, [[0, 1, 2], [1, 0, 3]]) and not changed(40, [[0, 1, 1], [0, 1, 2], [0, 1, 3]])
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_neighbour_without_area_changes_nothing(seed):
+    """Its third vertex lies where one of the others does, as at the pole of a sphere."""
+    corners = torch.tensor([[2, 1], [30, 9], [11, 22]]) + numbers(seed, 3, 2)
+    pos = in_pixels(corners, (24, 32), w=numbers(seed, 3, 1, low=1, high=3)).float()
+    alone = coverage(pos, torch.tensor([[0, 1, 2]]), (24, 32))
+    tri = torch.tensor([[0, 1, 2], [1, 0, 3], [2, 1, 4], [0, 2, 5]])
+    torch.testing.assert_close(coverage(pos.repeat(1, 2, 1), tri, (24, 32)), alone)
+
+
 def test_the_edge_of_the_nearer_surface_counts():
     near = in_pixels([[-40, -9], [3.25, -9], [3.25, 19], [-40, 19]], (6, 6), z=-0.5)
     far = in_pixels([[2.6, -9], [50, -9], [50, 19], [2.6, 19]], (6, 6), z=0.5)

@@ -140,18 +140,22 @@ def test_prepared_triangles_are_reused_until_an_index_changes_in_any_way():
         rast, _ = dr.rasterize(CONTEXT, pos, tri, SIZE)
         return torch.cat([rast, dr.antialias(color, rast, pos, tri)], 3)
 
+    def are_same(first, second):
+        """A GPU adds up the blends of a pixel in any order."""
+        return torch.equal(first[..., :4], second[..., :4]) and torch.allclose(first, second, rtol=0, atol=1e-6)
+
     with torch.inference_mode():
         before = images(tri)
     prepared = _topology.topology_of(tri).mesh
     images(tri.flip(0))
-    assert torch.equal(images(tri.clone()), before) and _topology.topology_of(tri).mesh is prepared
+    assert are_same(images(tri.clone()), before) and _topology.topology_of(tri).mesh is prepared
 
     # Only the first of these raises the tensor's version.
     for number, alias in enumerate([tri, tri.data, torch.from_dlpack(tri)]):
         alias[2 * number, 0] = 9 - number
         found = images(tri)
         _topology._forget()
-        assert torch.equal(found, images(tri)) and not torch.equal(found, before)
+        assert are_same(found, images(tri)) and not are_same(found, before)
         before = found
 
 

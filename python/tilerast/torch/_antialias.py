@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from . import _checks, _operators
-from ._lines import line_through, seen_from
+from ._lines import Line, edges_of, line_through, seen_from
 from ._pixels import Pixels, coordinates, look_up, triangle_ids, zero_of
 
 # Coverage is decided on snapped vertices, so an edge may cross this far before or beyond the two centres, in pixels.
@@ -65,14 +66,15 @@ def antialias(
 
     # Finding the edges takes no gradient. Only the few pairs that have one are then worked out again.
     pairs, inner, outer = differing_pairs(ids, rast[..., 2])
-    is_blended, edges = silhouette_edges(pairs, inner, outer, ids, pos.detach(), tri, topology_hash.opposites)
+    is_blended, corners = silhouette_edges(pairs, inner, outer, ids, pos.detach(), tri, topology_hash.opposites)
     blended = Pixels(pairs.masked(is_blended).bool())
     inner, outer = blended.spread(blended.take(inner), ids.numel()), blended.spread(blended.take(outer), ids.numel())
     images, x, y = coordinates(inner, height, width)
-    ends = blended.vertices(pos, blended.take(edges), images)
+    end_corners = (blended.take(corners)[:, None] + torch.arange(1, 3, device=tri.device)) % 3
+    ends = blended.vertices(pos, tri[blended.masked(ids.flatten()[inner])[:, None], end_corners], images)
     ends = ends.detach() + pos_gradient_boost * (ends - ends.detach())
-    line = line_through(*seen_from(x, y, ends, height, width).unbind(1))
-    crossing = (-line[:, 2] / rise_of(line, inner, outer, width)).clamp(0, 1)
+    line = line_through(*seen_from(x, y, ends, height, width))
+    crossing = (-line.value / rise_of(line, step_between(inner, outer, width))).clamp(0, 1)
 
     # The inner pixel's triangle ends at the crossing. The pixel on whose half that is takes some of the other's colour.
     is_in_outer = crossing > 0.5
@@ -98,29 +100,37 @@ def differing_pairs(ids: Tensor, depths: Tensor) -> tuple[Pixels, Tensor, Tensor
 def silhouette_edges(
     pairs: Pixels, inner: Tensor, outer: Tensor, ids: Tensor, pos: Tensor, tri: Tensor, opposites: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """Whether the way from each inner pixel to the outer leaves its triangle by a silhouette, and that edge's ends."""
+    """Whether the way from each inner pixel to the outer leaves by a silhouette, and the corner that faces it."""
     _, height, width = ids.shape
     images, x, y = coordinates(inner, height, width)
     triangles = pairs.masked(ids.flatten()[inner])
-    vertices = tri[triangles]
-    corners = seen_from(x, y, pairs.vertices(pos, vertices, images), height, width)
-    lines = line_through(corners.roll(-1, 1), corners.roll(1, 1))
+    edges = edges_of(seen_from(x, y, pairs.vertices(pos, tri[triangles], images), height, width))
     # The lines are made positive inside the triangle, so the way out is the first that falls to zero.
-    lines = lines * lines[..., 2].sum(1).sign()[:, None, None]
-    rises = rise_of(lines, inner[:, None], outer[:, None], width)
-    crossing, corner = torch.where(rises < -LEAST_LENGTH, -lines[..., 2] / rises, torch.inf).min(1, keepdim=True)
-    line = lines.take_along_dim(corner[..., None], 1)[:, 0]
+    winding = (edges[0].value + edges[1].value + edges[2].value).sign()
+    edges = [Line(edge.along_x * winding, edge.along_y * winding, edge.value * winding) for edge in edges]
+    step = step_between(inner, outer, width)
+    rises = [rise_of(edge, step) for edge in edges]
+    crossings = [torch.where(rise < -LEAST_LENGTH, -edge.value / rise, torch.inf) for edge, rise in zip(edges, rises)]
+    crossing = functools.reduce(torch.minimum, crossings)
+    is_first, is_second = crossings[0] == crossing, crossings[1] == crossing
+    corner = torch.where(is_first, 0, torch.where(is_second, 1, 2))
+    line = Line(*[torch.where(is_first, a, torch.where(is_second, b, c)) for a, b, c in zip(*edges)])
 
     # A steep edge is blended along rows and a flat one along columns, so that no stretch of it counts twice.
-    runs_across = rise_of(line, inner, outer, width).abs() >= line[:, :2].abs().amax(1)
-    beyond = pairs.vertices(pos, opposites[triangles[:, None], corner], images)
-    surface_goes_on = (line * seen_from(x, y, beyond, height, width)[:, 0]).sum(1) < 0
-    is_between = (crossing[:, 0] > -SLACK) & (crossing[:, 0] < 1 + SLACK)
-    edges = vertices.take_along_dim(torch.cat([corner + 1, corner + 2], 1) % 3, 1)
-    return is_between & runs_across & ~surface_goes_on, edges
+    runs_across = rise_of(line, step).abs() >= torch.maximum(line.along_x.abs(), line.along_y.abs())
+    beyond = pairs.vertices(pos, opposites[triangles, corner][:, None], images)
+    surface_goes_on = line.is_negative_at(*seen_from(x, y, beyond, height, width))
+    is_between = (crossing > -SLACK) & (crossing < 1 + SLACK)
+    return is_between & runs_across & ~surface_goes_on, corner
 
 
-def rise_of(lines: Tensor, inner: Tensor, outer: Tensor, width: int) -> Tensor:
+def step_between(inner: Tensor, outer: Tensor, width: int) -> tuple[Tensor, Tensor]:
+    """Whether the way from each inner pixel to the outer runs along Y, and whether it runs backwards."""
+    return (outer - inner).abs() == width, outer < inner
+
+
+def rise_of(line: Line, step: tuple[Tensor, Tensor]) -> Tensor:
     """How much the function of a line rises from the inner pixel to the outer."""
-    step = outer - inner
-    return step.sign() * torch.where(step.abs() == width, lines[..., 1], lines[..., 0])
+    is_along_y, is_backwards = step
+    rise = torch.where(is_along_y, line.along_y, line.along_x)
+    return torch.where(is_backwards, -rise, rise)

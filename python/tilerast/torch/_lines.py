@@ -1,29 +1,65 @@
 """Points and lines on the screen in homogeneous coordinates (Olano and Greer 1997).
 
 Nothing is divided by w, so all of it holds for vertices behind the eye too.
+
+Each coordinate is a tensor of its own, with a number for each pixel. `torch.compile` fuses arithmetic on those into one
+kernel, where it would store every step of the same work on a short last axis.
 """
 
 from __future__ import annotations
+
+import functools
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 LEAST_SIZE = 1e-20
+# A sum is taken for zero if it is less than this share of its terms.
+ROUNDING = 1e-5
 
 
-def seen_from(x: Tensor, y: Tensor, positions: Tensor, height: int, width: int) -> Tensor:
-    """For each pixel, its `positions` (N, 4) in clip space as (N, 3): pixels from its centre times w, and w.
+class Point(NamedTuple):
+    """The pixels from a pixel's centre along X and along Y, both times w, and w."""
+
+    x: Tensor
+    y: Tensor
+    w: Tensor
+
+
+class Line(NamedTuple):
+    """A linear function that is zero on a line: how it rises along X and along Y, and its value at the pixel."""
+
+    along_x: Tensor
+    along_y: Tensor
+    value: Tensor
+
+    def is_negative_at(self, point: Point) -> Tensor:
+        """A point on the line does not count, whichever way the arithmetic rounds."""
+        by_x, by_y, by_w = self.along_x * point.x, self.along_y * point.y, self.value * point.w
+        return by_x + by_y + by_w < -ROUNDING * (by_x.abs() + by_y.abs() + by_w.abs())
+
+
+def seen_from(x: Tensor, y: Tensor, positions: Tensor, height: int, width: int) -> list[Point]:
+    """The K points that each pixel has in `positions`, which are (pixels, K, 4) in clip space.
 
     They are scaled together to about one, which changes no point and keeps their products in range.
     """
-    w = positions[..., 3]
-    across = positions[..., 0] * (width / 2) - (x.to(w.dtype)[:, None] + (1 - width) / 2) * w
-    up = positions[..., 1] * (height / 2) - (y.to(w.dtype)[:, None] + (1 - height) / 2) * w
-    size = torch.maximum(across.detach().abs(), up.detach().abs()).amax(1).clamp(min=LEAST_SIZE)
-    return torch.stack([across, up, w], 2) / size[:, None, None]
+    centre_x, centre_y = x.to(positions.dtype) + (1 - width) / 2, y.to(positions.dtype) + (1 - height) / 2
+    points = []
+    for position in positions.unbind(1):
+        clip_x, clip_y, _, w = position.unbind(1)
+        points.append(Point(clip_x * (width / 2) - centre_x * w, clip_y * (height / 2) - centre_y * w, w))
+    reaches = [axis.detach().abs() for point in points for axis in (point.x, point.y)]
+    size = functools.reduce(torch.maximum, reaches).clamp(min=LEAST_SIZE)
+    return [Point(point.x / size, point.y / size, point.w / size) for point in points]
 
 
-def line_through(start: Tensor, end: Tensor) -> Tensor:
-    """The a, b and c of the function aX + bY + c that is zero on the line through two points."""
-    line: Tensor = torch.linalg.cross(start, end)
-    return line
+def line_through(start: Point, end: Point) -> Line:
+    return Line(start.y * end.w - start.w * end.y, start.w * end.x - start.x * end.w, start.x * end.y - start.y * end.x)
+
+
+def edges_of(corners: list[Point]) -> list[Line]:
+    """The edge that faces each corner of a triangle."""
+    first, second, third = corners
+    return [line_through(second, third), line_through(third, first), line_through(first, second)]

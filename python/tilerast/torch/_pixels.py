@@ -32,7 +32,10 @@ def zero_of(tensor: Tensor) -> Tensor:
 
 def look_up(table: Tensor, index: Tensor) -> Tensor:
     """`table[index]`, with a gradient that adds up by atomics. That of indexing sorts, which takes far longer."""
-    return table.index_select(0, index.flatten()).reshape(*index.shape, *table.shape[1:])
+    # Given a row of 16 bytes, eager CUDA spends a block of threads on it. It has no such habit with columns.
+    by_columns = table.is_cuda and table.ndim == 2 and not torch.compiler.is_compiling()
+    rows = table.T.index_select(1, index.flatten()).T if by_columns else table.index_select(0, index.flatten())
+    return rows.reshape(*index.shape, *table.shape[1:])
 
 
 class Pixels:
@@ -53,7 +56,7 @@ class Pixels:
     def take(self, image: Tensor) -> Tensor:
         """The rows of an image whose first axes are those of the mask."""
         flat = image.flatten(0, len(self.shape) - 1)
-        return self.masked(flat) if self._has_spare_rows else flat.index_select(0, self.places)
+        return self.masked(flat) if self._has_spare_rows else look_up(flat, self.places)
 
     def put(self, rows: Tensor, background: Tensor | None = None) -> Tensor:
         """An image of `rows`. The other pixels are those of `background`, or zeros."""

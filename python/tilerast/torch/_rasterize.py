@@ -10,7 +10,7 @@ from torch import Tensor
 
 from . import _checks, _operators
 from ._contexts import RasterizeCudaContext, RasterizeGLContext
-from ._lines import line_through, seen_from
+from ._lines import Point, edges_of, seen_from
 from ._pixels import Pixels, coordinates, triangle_ids, zero_of
 
 Context = RasterizeCudaContext | RasterizeGLContext
@@ -122,13 +122,15 @@ def sides_of(resolution: Iterable[Any]) -> tuple[int, int]:
     return int(sides[0]), int(sides[1])
 
 
-def weights_of(corners: Tensor) -> tuple[Tensor, Tensor]:
+def weights_of(corners: list[Point]) -> tuple[Tensor, Tensor]:
     """The weights u and v of triangles that are `seen_from` pixels, and how each changes with X and with Y."""
     # At any place, each corner's weight is the value of the opposite edge's line, over the sum of all three.
-    lines = line_through(corners.roll(-1, 1), corners.roll(1, 1))
-    total = lines.sum(1, keepdim=True)
-    area = total[..., 2:]
+    edges = edges_of(corners)
+    area_along_x, area_along_y, area = (first + second + third for first, second, third in zip(*edges))
     area = torch.where(area.abs() > LEAST_AREA, area, torch.inf)
-    weights = lines[:, :2, 2:] / area
-    slopes = (lines[:, :2, :2] - weights * total[..., :2]) / area
-    return weights.flatten(1), slopes.flatten(1)
+    weights, slopes = [], []
+    for edge in edges[:2]:
+        weight = edge.value / area
+        weights.append(weight)
+        slopes += [(edge.along_x - weight * area_along_x) / area, (edge.along_y - weight * area_along_y) / area]
+    return torch.stack(weights, 1), torch.stack(slopes, 1)

@@ -90,7 +90,7 @@ class Sampler:
     ) -> Tensor:
         images = pixels.places // (uv.shape[1] * uv.shape[2]) % self.image_count
         uv, faces = pixels.take(uv), None
-        slopes = None if uv_da is None else pixels.take(uv_da).unflatten(1, (-1, 2))
+        slopes = None if uv_da is None else torch.unflatten(pixels.take(uv_da), 1, (-1, 2))
         if self.boundary_mode == "cube":
             faces, uv, slopes = _cube.project(pixels.masked(uv, 1), slopes)
         level = uv.new_zeros(len(uv)) if slopes is None else _mipmap.level_of(slopes, self.height, self.width)
@@ -115,11 +115,10 @@ class Sampler:
 
     def levels_at(self, level: Tensor) -> tuple[Tensor, Tensor]:
         """The one or two levels that each pixel reads, and their weights."""
-        lower = level.detach().floor()[:, None]
         if self.filter_mode != "linear-mipmap-linear":
-            return lower.long(), torch.ones_like(lower)
-        share = level[:, None] - lower
-        return torch.cat([lower, lower + 1], 1).long().clamp(max=self.last_level), torch.cat([1 - share, share], 1)
+            return level.detach().floor().long()[:, None], torch.ones_like(level)[:, None]
+        levels, weights = neighbours_of(level[:, None])
+        return levels.clamp(max=self.last_level), weights
 
     def taps(self, images: Tensor, faces: Tensor | None, uv: Tensor, levels: Tensor) -> tuple[Tensor, Tensor]:
         """The places in the table and the weights of the taps, as (pixels, levels, rows, columns)."""
@@ -142,13 +141,19 @@ class Sampler:
         if self.filter_mode == "nearest":
             texels, weights = place.detach().floor().long(), torch.ones_like(place)
         else:
-            before = (place.detach() - 0.5).floor()
-            share = place - 0.5 - before
-            texels, weights = torch.cat([before, before + 1], -1).long(), torch.cat([1 - share, share], -1)
+            texels, weights = neighbours_of(place - 0.5)
 
         if self.boundary_mode == "wrap":
-            return texels % side, weights
+            # They are at most one texel outside, and a GPU takes long over a remainder.
+            return torch.where(texels < 0, side - 1, torch.where(texels < side, texels, 0)), weights
         if self.boundary_mode == "cube" and self.filter_mode != "nearest":
             return texels, weights
         inside = torch.minimum(texels.clamp(min=0), side - 1)
         return inside, weights * (texels == inside) if self.boundary_mode == "zero" else weights
+
+
+def neighbours_of(place: Tensor) -> tuple[Tensor, Tensor]:
+    """The whole numbers on either side of each place (..., 1), and their weights in a linear blend, as (..., 2)."""
+    before, offsets = place.detach().floor(), torch.arange(2, device=place.device)
+    share = place - before
+    return before.long() + offsets, torch.where(offsets == 0, 1 - share, share)
