@@ -53,7 +53,7 @@ def _converted(given: ArrayLike, name: str) -> Array:
         array = np.from_dlpack(given) if has_only_dlpack else np.asarray(given)
     except (ValueError, BufferError, RuntimeError) as error:
         raise ValueError(f"{name} cannot be read as an array: {error}") from error
-    return array.astype(np.float32) if array.dtype.name == "bfloat16" else array
+    return array.astype(np.float32) if array.dtype.type.__name__ == "bfloat16" else array
 
 
 def check_shape(shape: tuple[int, ...], name: str, *allowed: Shape) -> None:

@@ -128,10 +128,10 @@ class Camera(_arrays.Frozen):
 
 
 def frame_size(size: Any) -> tuple[int, int]:
-    sides = _arrays.shaped(size, "size", (2,))
-    if (sides != sides.astype(np.float64).round()).any():
+    sides = [max(min(side, 1e9), -1e9) for side in _arrays.shaped(size, "size", (2,)).tolist()]
+    if not all(float(side).is_integer() for side in sides):
         raise ValueError(f"size is {size!r}, and must be a whole number of pixels wide and high")
-    width, height = (_arrays.whole(int(side), "a side of size", 1, LARGEST_SIDE) for side in sides.clip(-1e9, 1e9))
+    width, height = (_arrays.whole(int(side), "a side of size", 1, LARGEST_SIDE) for side in sides)
     return width, height
 
 

@@ -83,13 +83,11 @@ def holds(given: Any) -> bool:
 
 
 def tensor_of(given: Any) -> _native.CudaTensor:
-    """Its library orders the work that makes it before the stream that we copy on."""
     torch = sys.modules.get("torch")
     if torch is None or not isinstance(given, torch.Tensor):
         return _native.CudaTensor(given.__dlpack__(stream=LEGACY_DEFAULT_STREAM))
-    # PyTorch hands over only tensors of the current device, and none with gradients.
-    with torch.cuda.device(given.device):
-        return _native.CudaTensor(given.detach().__dlpack__(stream=LEGACY_DEFAULT_STREAM))
+    # This is far quicker than `__dlpack__`, and takes a tensor of any device. It orders no stream: we wait for all.
+    return _native.CudaTensor(torch.utils.dlpack.to_dlpack(given.detach().resolve_neg()))
 
 
 def is_float32(tensor: _native.CudaTensor) -> bool:
