@@ -63,6 +63,15 @@ def test_any_strides_and_a_file_that_splits_its_vertices(torch):
     assert_same_bits(renderer.render(camera, OUTPUTS, vertices=moved), on_host(frame, torch))
 
 
+def test_arrays_that_are_big_enough_for_the_copy_kernel(torch):
+    """Neither the vertices nor the images fill a whole number of its vectors."""
+    random, camera = np.random.default_rng(0), tr.Camera((701, 503), K=K * [[11], [11], [1]], pose=POSE)
+    vertices = np.float32(random.uniform(-1, 1, (33_335, 1, 3)) + random.normal(0, 0.01, (33_335, 3, 3))).reshape(-1, 3)
+    renderer = tr.Renderer(tr.Mesh(vertices, np.arange(len(vertices)).reshape(-1, 3)))
+    frame = renderer.render(camera, OUTPUTS, vertices=torch.tensor(-vertices).cuda(), device="cuda")
+    assert_same_bits(renderer.render(camera, OUTPUTS, vertices=-vertices), on_host(frame, torch))
+
+
 def test_the_views_of_a_batch_may_be_interleaved(torch):
     renderer, shapes = tr.Renderer(MESH), np.stack([soup(seed, 5000)[0] for seed in range(120)])
     # The spans of the views add up to more than one buffer can hold.
@@ -169,3 +178,19 @@ print(torch.from_dlpack(frame.depth))
 """
     ran = run_python("-c", script, env={**os.environ, "VK_DRIVER_FILES": "none.json"})
     assert "[[3.]], device='cuda:0'" in ran.stdout and "the CPU draws" in ran.stderr, ran.stderr
+
+
+@pytest.mark.parametrize("ranges", [None, [[0, 30_000], [5, 0], [100, 7000]]])
+def test_depth_layers_in_clip_space_have_the_bits_of_the_cpu(torch, ranges):
+    dr, random = importlib.import_module("tilerast.torch"), np.random.default_rng(0)
+    centres = random.uniform([-1, -1, -1, -0.1], [1, 1, 1, 2], (3, 30_000, 1, 4))
+    pos = torch.tensor(centres + random.normal(0, 0.02, (3, 30_000, 3, 4))).float().flatten(1, 2)
+    pos, tri = pos if ranges is None else pos[0], torch.arange(90_000).reshape(-1, 3)
+
+    def layers(device):
+        with dr.DepthPeeler(dr.RasterizeCudaContext(), pos.to(device), tri.to(device), (401, 503), ranges) as peeler:
+            return torch.stack([image.cpu() for _ in range(3) for image in peeler.rasterize_next_layer()])
+
+    expected = layers("cpu")
+    assert (expected[4, 0, ..., 3] > 0).float().mean() > 0.1
+    assert torch.equal(layers("cuda").view(torch.int32), expected.view(torch.int32))

@@ -182,6 +182,15 @@ impl Context {
         })
     }
 
+    /// Starts a copy, and does not wait for it.
+    ///
+    /// # Safety
+    /// As for [`copy_and_wait`](Self::copy_and_wait), until the copy is done.
+    pub unsafe fn start_copy(&self, target: u64, source: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for both ends.
+        self.within(|driver| driver.check(unsafe { (driver.copy)(target, source, bytes, null_mut()) }))
+    }
+
     /// # Safety
     /// As for [`read`](super::read).
     pub unsafe fn download(&self, address: u64, bytes: &mut [u8]) -> Result<()> {

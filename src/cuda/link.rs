@@ -60,7 +60,7 @@ struct SharedBuffer {
     buffer: wgpu::Buffer,
 }
 
-/// A shared buffer that goes back to its link when it is dropped. CUDA may still be reading it then, so whoever takes
+/// A shared buffer that goes back to its link when it is dropped. CUDA may still be using it then, so whoever takes
 /// it next must wait for CUDA before writing to it.
 pub(crate) struct Lease {
     /// Present until the drop.
@@ -123,6 +123,13 @@ impl Lease {
 
     pub fn context(&self) -> &Context {
         &self.link.context
+    }
+
+    /// Drops a lease that Vulkan is done with, and gives CUDA a trifle to do in it. The GPU's switch back to CUDA then
+    /// runs while the caller's program gets to its next kernel.
+    pub fn switch_to_cuda(self) -> Result<()> {
+        // SAFETY: no buffer is under 256 bytes, and whoever takes or frees this one waits for CUDA first.
+        unsafe { self.context().start_copy(self.address(), self.address() + 128, 16) }
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
+use super::copy::copy_on_gpu;
 use super::layout::{ClipView, MAX_VIEWS, Store, keys_per_view};
 use super::window::runs_of;
 use super::workspace::Workspace;
@@ -24,6 +25,10 @@ pub(super) fn send_clip_space(
     let count = last.first_vertex - first.first_vertex + lists[0].posed.mesh(0).data().source_count;
     workspace.reserve(Store::ClipVertices, (count * size_of::<[f32; 4]>()) as u64);
     send(workspace, (first.vertices.skip(first.first_vertex), count), given, (Store::ClipVertices, 0))?;
+    if given.is_some() {
+        // The GPU's switch from CUDA to Vulkan then runs while the host records the rest.
+        workspace.commands.submit(&workspace.gpu)?;
+    }
 
     let records = views.iter().map(|view| ClipView {
         first_vertex: (view.first_vertex - first.first_vertex) as u32,
@@ -64,7 +69,7 @@ fn send<T: Pod>(
         Located::OnDevice(first_byte) => {
             let (given, target) =
                 (given.expect("a call with arrays on the GPU has their buffer"), workspace.buffer(store).clone());
-            workspace.commands.encoder(&workspace.gpu).copy_buffer_to_buffer(given, first_byte, &target, offset, bytes);
+            copy_on_gpu(workspace, (given, first_byte..first_byte + bytes), (&target, offset));
             Ok(())
         }
     }

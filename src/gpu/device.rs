@@ -11,7 +11,7 @@ use super::adapter::{ATOMICS, DeviceInfo, describe};
 use super::atlases::SentAtlases;
 use super::kernels::{Direct, Kernel, Variant};
 use super::layout::Lone;
-use super::pipeline::{Access, Pipeline, PipelineKey, buffer_layout};
+use super::pipeline::{Access, Pipeline, PipelineKey, buffer_layout, entry_of};
 use super::tuning::{DEFAULT_GROUPSHARED, DIRECT_POINT_SIZE, MAX_GROUP_ITEMS, SPIN, TWO_PASS_DENSITY};
 use crate::base::options::{Binner, GpuOptions};
 use crate::base::sync::lock;
@@ -128,12 +128,7 @@ impl Gpu {
 
     /// Binds the three buffers that a kernel reads as group 1.
     pub fn page(&self, buffers: [wgpu::BufferSlice; 3]) -> wgpu::BindGroup {
-        let entry = |i: usize| {
-            let (buffer, offset, size) =
-                (buffers[i].buffer(), buffers[i].offset(), wgpu::BufferSize::new(buffers[i].size()));
-            let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size });
-            wgpu::BindGroupEntry { binding: i as u32, resource }
-        };
+        let entry = |binding: u32| entry_of(binding, buffers[binding as usize]);
         let descriptor =
             wgpu::BindGroupDescriptor { label: None, layout: &self.page_layout, entries: &[0, 1, 2].map(entry) };
         self.device.create_bind_group(&descriptor)

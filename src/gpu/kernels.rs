@@ -102,7 +102,7 @@ impl Kernel {
 
     /// A variant and a groupshared size, without what makes no difference to this kernel.
     pub fn relevant(&self, variant: Variant, groupshared: u32) -> (Variant, u32) {
-        let ignores_views = matches!(self.file, "select" | "gather" | "refit" | "normals" | "splats");
+        let ignores_views = matches!(self.file, "select" | "copy" | "gather" | "refit" | "normals" | "splats");
         let is_batched = variant.is_batched && !ignores_views && !self.reads.contains(&Counting);
         let is_anchored = variant.is_anchored && matches!(self.file, "triangles" | "mirrored" | "points");
         let has_lens = !self.lens_reads(variant).is_empty();
@@ -240,6 +240,7 @@ pub(super) static POINTS: LayerKernels = LayerKernels {
 };
 
 pub(super) static CLIP: Kernel = Kernel::new("clip", "clip", &[Jobs, ClipQueue], &[Bins, Queue]);
+pub(super) static COPY: Kernel = Kernel::new("copy", "copy", &[CopySource], &[CopyTarget]);
 pub(super) static MIRRORED: Kernel = Kernel::new("mirrored", "mirrored", &[Jobs, Mirrored], &[Queue]).with_page();
 pub(super) static MASKED_TILE: Kernel =
     Kernel::new("tile-masked", "tile", &[Bins, Entries, Queue, Masks], &[TriangleKeys, Tally]).with_flags(&["MASKED"]);
@@ -261,6 +262,6 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Kernel> {
     let of_layer = |k: &'static LayerKernels| [&k.begin, &k.begin_lone, &k.setup, &k.hi_z, &k.bin, &k.tile];
     let of_passes = |k: &'static DirectKernels| [&k.whole_keys, &k.ranks, &k.ties];
     let direct = [&TRIANGLES.direct_setup, &POINTS.direct_setup, &SPLATS].into_iter().flat_map(of_passes);
-    let others = [&CLIP, &MIRRORED, &MASKED_TILE, &SELECT, &REFIT, &NORMALS, &COUNT, &SCATTER, &MEASURE];
+    let others = [&CLIP, &COPY, &MIRRORED, &MASKED_TILE, &SELECT, &REFIT, &NORMALS, &COUNT, &SCATTER, &MEASURE];
     [&TRIANGLES, &POINTS].into_iter().flat_map(of_layer).chain(direct).chain(others)
 }

@@ -16,6 +16,8 @@ pub(super) const CLUSTER_LIST: u64 = 1024;
 /// The room that a refitted meshlet gets, without its residuals.
 pub(super) const REFITTED_MESHLET_WORDS: usize = 3 * MESHLET_VERTICES + 2 * MESHLET_TRIANGLES;
 pub(super) const KEPT_UPDATES: usize = 8;
+/// No GPU asks for a wider alignment of a binding.
+pub(crate) const BINDING_ALIGNMENT: usize = 256;
 /// The place of something that is not there.
 pub(crate) const ABSENT: u32 = u32::MAX;
 
@@ -269,6 +271,8 @@ pub(crate) enum Store {
     CounterTable,
     Histogram,
     Seen,
+    CopySource,
+    CopyTarget,
     /// Where the results that the host reads are copied to.
     Readback,
     /// The same for the hi-Z, which the host reads while it is still recording.
@@ -276,7 +280,7 @@ pub(crate) enum Store {
 }
 
 impl Store {
-    pub const ALL: [Self; 47] = [
+    pub const ALL: [Self; 49] = [
         Self::Jobs,
         Self::Bins,
         Self::Queue,
@@ -322,6 +326,8 @@ impl Store {
         Self::CounterTable,
         Self::Histogram,
         Self::Seen,
+        Self::CopySource,
+        Self::CopyTarget,
         Self::Readback,
         Self::HiZReadback,
     ];

@@ -9,6 +9,7 @@ mod atlases;
 mod batch;
 mod brought;
 pub(crate) mod commands;
+mod copy;
 mod device;
 mod forecast;
 #[cfg(feature = "cuda")]

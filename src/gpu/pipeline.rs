@@ -81,6 +81,14 @@ impl Pipeline {
     }
 }
 
+pub(super) fn entry_of(binding: u32, slice: wgpu::BufferSlice) -> wgpu::BindGroupEntry {
+    let (buffer, offset, size) = (slice.buffer(), slice.offset(), wgpu::BufferSize::new(slice.size()));
+    wgpu::BindGroupEntry {
+        binding,
+        resource: wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size }),
+    }
+}
+
 pub(super) fn buffer_layout(
     device: &wgpu::Device,
     bindings: impl Iterator<Item = (u32, Access)>,

@@ -7,9 +7,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::commands::Commands;
+use super::copy::copy_on_gpu;
 use super::device::Gpu;
 use super::kernels::{Kernel, NORMALS, REFIT};
-use super::layout::{ABSENT, Draw, REFITTED_MESHLET_WORDS, Store, VertexSet};
+use super::layout::{ABSENT, BINDING_ALIGNMENT, Draw, REFITTED_MESHLET_WORDS, Store, VertexSet};
 use super::resident::{ClusterBuffers, Page, Resident, draws};
 use super::tuning::GROUP;
 use super::workspace::{Dispatch, Workspace};
@@ -19,8 +20,6 @@ use crate::prepare::cluster::{Cluster, MESHLET_VERTICES};
 use crate::prepare::{Deformed, Layer, PreparedScene};
 use crate::raster::DrawList;
 
-/// No GPU asks for a wider alignment of a binding.
-const BINDING_ALIGNMENT: usize = 256;
 /// One thread takes a whole fan, and its loops must stay short.
 const LARGEST_FAN: u32 = 512;
 const MOST_GROUPS: usize = 65535;
@@ -132,9 +131,8 @@ impl<'a> NewVertices<'a> {
         for run in sets.chunk_by(|(a, _), (b, _)| a.gathered_at.is_none() && b.gathered_at.is_none()) {
             let (first, place) = (&run[0].0, 4 * u64::from(run[0].1.positions));
             if let Some((word, gathered)) = first.gathered_at.zip(given) {
-                let (target, bytes) = (workspace.buffer(Store::NewVertices).clone(), 12 * first.vertices.len() as u64);
-                let encoder = workspace.commands.encoder(&workspace.gpu);
-                encoder.copy_buffer_to_buffer(gathered, 4 * u64::from(word), &target, place, bytes);
+                let (target, start) = (workspace.buffer(Store::NewVertices).clone(), 4 * u64::from(word));
+                copy_on_gpu(workspace, (gathered, start..start + 12 * first.vertices.len() as u64), (&target, place));
                 continue;
             }
             let arrays = run.iter().map(|(deformed, _)| &deformed.vertices);

@@ -26,6 +26,7 @@ const FILES: &[(&str, &str)] = shader_files![
     "begin",
     "bin",
     "clip",
+    "copy",
     "coverage",
     "fragments",
     "gather",

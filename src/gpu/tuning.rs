@@ -68,6 +68,9 @@ pub const SORTED_POINTS: u64 = 1 << 23;
 pub const CELL_POINTS: usize = 64;
 pub const MOST_CELLS: usize = 1 << 21;
 
+/// From this size a kernel makes a copy within the GPU's memory. An H100's copy command is several times slower.
+pub const KERNEL_COPY_BYTES: u64 = 1 << 20;
+
 /// Views share a batch until their keys take this many bytes.
 pub const BATCH_BYTES: usize = 32 << 20;
 

@@ -8,10 +8,11 @@ use rayon::prelude::*;
 use wgpu::{BufferUsages, WriteOnly};
 
 use super::commands::Commands;
+use super::copy::copy_on_gpu;
 use super::device::{Gpu, Mapping};
 use super::kernels::{Kernel, LayerKernels, Variant};
 use super::layout::{Job, Lone, MAX_VIEWS, Store, keys_per_view, tile_offset};
-use super::pipeline::{Access, PipelineKey, bindings};
+use super::pipeline::{Access, PipelineKey, bindings, entry_of};
 use super::timer::Timer;
 use super::tuning::STAGING_BYTES;
 use crate::base::pool::Reusable;
@@ -151,7 +152,13 @@ impl Workspace {
         start as usize..self.fetched_bytes as usize
     }
 
-    pub fn copy(&mut self, store: Store, bytes: Range<usize>, to: &wgpu::Buffer, offset: u64) {
+    /// Copies a part of a buffer to one that shaders can bind.
+    pub fn copy_out(&mut self, store: Store, bytes: Range<usize>, to: &wgpu::Buffer, offset: u64) {
+        let from = self.buffer(store).clone();
+        copy_on_gpu(self, (&from, bytes.start as u64..bytes.end as u64), (to, offset));
+    }
+
+    pub(super) fn copy(&mut self, store: Store, bytes: Range<usize>, to: &wgpu::Buffer, offset: u64) {
         let (from, encoder) = (&self.buffers[store as usize], self.commands.encoder(&self.gpu));
         encoder.copy_buffer_to_buffer(from, bytes.start as u64, to, offset, bytes.len() as u64);
     }
@@ -238,7 +245,8 @@ impl Workspace {
     pub fn run(&mut self, dispatches: &[Dispatch]) {
         for dispatch in dispatches {
             if !self.bound.contains_key(&self.gpu.pipeline_key(dispatch.kernel, self.variant)) {
-                self.bound.insert(self.gpu.pipeline_key(dispatch.kernel, self.variant), self.bind(dispatch.kernel));
+                self.bound
+                    .insert(self.gpu.pipeline_key(dispatch.kernel, self.variant), self.bind(dispatch.kernel, &[]));
             }
         }
         // Timestamps are taken at the ends of a compute pass, so each timed dispatch gets its own.
@@ -263,19 +271,25 @@ impl Workspace {
     }
 
     /// Runs a kernel with `borrowed` buffers under the names of stores that no other kernel binds, and lets go of them.
-    pub fn run_with<const N: usize>(&mut self, dispatch: Dispatch, borrowed: [(Store, wgpu::Buffer); N]) {
+    pub fn run_with(&mut self, dispatch: Dispatch, borrowed: &[(Store, wgpu::BufferSlice)]) {
         let key = self.gpu.pipeline_key(dispatch.kernel, self.variant);
-        let own = borrowed.map(|(store, buffer)| (store, std::mem::replace(&mut self.buffers[store as usize], buffer)));
+        self.bound.insert(key, self.bind(dispatch.kernel, borrowed));
         self.run(&[dispatch]);
         self.bound.remove(&key);
-        own.into_iter().for_each(|(store, buffer)| self.buffers[store as usize] = buffer);
     }
 
-    fn bind(&self, kernel: &'static Kernel) -> (wgpu::ComputePipeline, wgpu::BindGroup) {
+    fn bind(
+        &self,
+        kernel: &'static Kernel,
+        borrowed: &[(Store, wgpu::BufferSlice)],
+    ) -> (wgpu::ComputePipeline, wgpu::BindGroup) {
         let entry = |(binding, store, access)| {
-            let size = wgpu::BufferSize::new(JOBS_BYTES).filter(|_| store == Store::Jobs && access == Access::Uniform);
-            let resource = wgpu::BufferBinding { buffer: self.buffer(store), offset: 0, size };
-            wgpu::BindGroupEntry { binding, resource: wgpu::BindingResource::Buffer(resource) }
+            let slice = match borrowed.iter().find(|(name, _)| *name == store) {
+                Some(&(_, slice)) => slice,
+                None if store == Store::Jobs && access == Access::Uniform => self.buffer(store).slice(..JOBS_BYTES),
+                None => self.buffer(store).slice(..),
+            };
+            entry_of(binding, slice)
         };
         let pipeline = self.gpu.pipeline(kernel, self.variant);
         let entries: Vec<_> = bindings(kernel, self.variant).map(entry).collect();

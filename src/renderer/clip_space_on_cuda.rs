@@ -50,6 +50,7 @@ impl Renderer {
 
             let buffers: Vec<_> = leases.iter().map(|lease| lease.buffer().clone()).collect();
             self.rasterize_on_gpu((mesh, on_gpu), &views, Some(given.buffer()), &buffers)?;
+            given.switch_to_cuda()?;
             Ok(leases.into_iter().map(Memory::Shared).map(Array).collect())
         })
     }

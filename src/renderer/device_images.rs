@@ -142,7 +142,9 @@ pub(super) fn device_request<'r>(
 
 fn image_buffer(gpu: &Gpu, bytes: usize) -> Result<wgpu::Buffer> {
     let bytes = bytes.next_multiple_of(8) as u64;
-    gpu.guarded(|| Ok(gpu.buffer("image", bytes, BufferUsages::COPY_SRC | BufferUsages::COPY_DST)))
+    gpu.guarded(|| {
+        Ok(gpu.buffer("image", bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST))
+    })
 }
 
 fn send(device: Arc<Device>, buffers: Vec<wgpu::Buffer>, words: &[Vec<u64>]) -> Result<Memory> {

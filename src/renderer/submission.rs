@@ -69,7 +69,7 @@ impl<'a> Submission<'a> {
             if let Some(DeviceBuffers { buffers, first_pixels }) = request.device_buffers {
                 for ((image, bytes), buffer) in resolve.images.iter().zip(buffers) {
                     let offset = first_pixels[*first_view] * image.pixel_bytes();
-                    workspace.copy(Store::Images, bytes.clone(), buffer, offset as u64);
+                    workspace.copy_out(Store::Images, bytes.clone(), buffer, offset as u64);
                 }
             }
             let images = (!stay_on_device).then(|| workspace.fetch(Store::Images, 0..image_bytes));

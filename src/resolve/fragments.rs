@@ -99,7 +99,7 @@ impl FragmentBuffers<'_> {
         let columns = window.width().div_ceil(RESOLVE_WIDTH as usize);
         let rows = window.height().div_ceil((GROUP / RESOLVE_WIDTH) as usize);
         let dispatch = Dispatch { kernel: &FRAGMENTS, page: Some(self.triangles), groups: [columns, rows, views] };
-        workspace.run_with(dispatch, [(Fragments, self.fragments.clone()), (FragmentSlopes, self.slopes.clone())]);
+        workspace.run_with(dispatch, &[(Fragments, self.fragments.slice(..)), (FragmentSlopes, self.slopes.slice(..))]);
 
         let Some(keys) = self.keys else { return };
         for (view, list) in batch.lists.iter().enumerate() {
@@ -107,7 +107,7 @@ impl FragmentBuffers<'_> {
             for (in_frame, in_window) in runs_of(window, PixelRect::of_size(list.posed.camera.size())) {
                 let first_key = view * keys_per_view(window) + in_window;
                 let bytes = 8 * first_key..8 * (first_key + in_frame.len());
-                workspace.copy(TriangleKeys, bytes, keys, 8 * (first_pixel + in_frame.start) as u64);
+                workspace.copy_out(TriangleKeys, bytes, keys, 8 * (first_pixel + in_frame.start) as u64);
             }
         }
     }

@@ -17,10 +17,11 @@ use super::shade::lighting::{self, Lamp};
 use super::shade::{Shading, declare_constants};
 use crate::base::shared::shared_struct;
 use crate::base::simd::simd_level;
+use crate::base::sync::share_out;
 use crate::error::Result;
 use crate::gpu::kernels::Kernel;
 use crate::gpu::layout::Store::{self, Images, NewNormals, NewVertices, ResolveViews, TriangleKeys};
-use crate::gpu::layout::{ABSENT, MAX_VIEWS};
+use crate::gpu::layout::{ABSENT, BINDING_ALIGNMENT, MAX_VIEWS};
 use crate::gpu::source::{Source, in_capitals};
 use crate::gpu::tuning::{GROUP, RESOLVE_WIDTH};
 use crate::gpu::{Batch, Dispatch, Residence, Workspace, bind_rays};
@@ -104,8 +105,9 @@ impl GpuResolve {
         }
 
         let mut settings: Vec<_> = batch.lists.iter().map(|list| settings(list, shading, stay_on_device)).collect();
-        let mut end = 0;
+        let mut end = 0_usize;
         let mut lay_out = |image: Image| {
+            end = end.next_multiple_of(BINDING_ALIGNMENT);
             let start = end;
             for view in &mut settings {
                 view.places[image as usize] = (end / 4) as u32;
@@ -280,7 +282,7 @@ fn for_each_row<'t, 'm: 't>(
         let parts = bytes[rows.start * row_bytes..rows.end * row_bytes].chunks_mut(rows_per_task * row_bytes);
         parts.zip(rows.clone().step_by(rows_per_task)).map(move |(part, top)| (image, top, part))
     });
-    tasks.collect::<Vec<_>>().into_par_iter().for_each(|(image, top, part)| {
+    share_out(tasks, |(image, top, part)| {
         part.chunks_mut(width * image.pixel_bytes()).zip(top..).for_each(|(row, y)| work(image, y, row));
     });
 }

@@ -282,6 +282,25 @@ fn every_way_to_the_images_gives_the_same_bits() {
     }
 }
 
+/// A kernel copies the big images of the first batch. Those of the last begin where no binding can.
+#[test]
+fn big_images_on_the_device_have_the_same_bits() {
+    let scene = varied_scene(false);
+    let camera =
+        |[width, height]: [u32; 2]| Camera::builder().size(width, height).eye([0.3, 0.2, 4.0]).target([0.0; 3]);
+    let cameras = [[401, 333], [333, 401]].map(|size| camera(size).build().unwrap());
+    let expected = All::of_frames(cameras.iter().map(|camera| frame_on_cpu(&scene, camera)));
+    assert!(expected.ids.iter().filter(|&&id| id >= 0).count() > 10_000);
+    for engine in ENGINES.iter() {
+        let (uploaded, junk) = (engine.renderer.upload(&scene).unwrap(), All::junk(2 * 401 * 333));
+        let mut found = All { depth: junk.depth, ids: junk.ids, normals: junk.normals, ..expected.clone() };
+        let (views, images) = (cameras.map(View::new), [Image::Depth, Image::Ids, Image::Normals]);
+        let on_device = engine.renderer.render_on_device(&uploaded, &views, &images, &Shading::new()).unwrap();
+        on_device.read(Images::new().depth(&mut found.depth).ids(&mut found.ids).normals(&mut found.normals)).unwrap();
+        found.assert_same_bits(&expected, engine.name);
+    }
+}
+
 #[test]
 fn pictures_in_arrays_are_those_of_frames() {
     let (scene, camera) = (varied_scene(true), varied_cameras().0[3]);

@@ -175,8 +175,8 @@ impl<'h> GpuHistogram<'h> {
         let seen_bytes = 4 * counters * batch.lists.len().div_ceil(32);
         workspace.reserve(Store::Seen, seen_bytes as u64);
         workspace.clear(Store::Seen, seen_bytes);
-        let borrowed = [(Store::Histogram, self.counters.clone()), (Store::CounterTable, self.table.clone())];
-        workspace.run_with(Dispatch { kernel: &KERNEL, page: None, groups }, borrowed);
+        let borrowed = [(Store::Histogram, self.counters.slice(..)), (Store::CounterTable, self.table.slice(..))];
+        workspace.run_with(Dispatch { kernel: &KERNEL, page: None, groups }, &borrowed);
         Ok(())
     }
 
