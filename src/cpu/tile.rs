@@ -175,12 +175,21 @@ impl Occluder<'_> {
 /// Draws splats into `band`, wherever they are not hidden.
 #[inline(always)]
 pub(super) fn draw_splats(viewport: &Viewport, band: &mut Band, occluder: Option<Occluder>, splats: &[Splat]) {
+    // Each case gets a loop of its own, since that without a surface takes only a few instructions for a point.
+    match occluder {
+        None => plot_splats(viewport, band, splats, |_, _, _| false),
+        Some(occluder) => plot_splats(viewport, band, splats, |splat, x, y| occluder.hides(viewport, splat, x, y)),
+    }
+}
+
+#[inline(always)]
+fn plot_splats(viewport: &Viewport, band: &mut Band, splats: &[Splat], hides: impl Fn(&Splat, i32, i32) -> bool) {
     let band_pixels = band.pixels;
     let mut plot = |x: i32, y: i32, splat: &Splat| {
         let (stripe, offered) = (band.stripe(x as usize), key(splat.rank, splat.tie));
         let held = stripe.key(x as usize, y as usize);
         // The test is costly, so only a point that would win takes it.
-        let is_hidden = occluder.is_some_and(|occluder| offered > held && occluder.hides(viewport, splat, x, y));
+        let is_hidden = offered > held && hides(splat, x, y);
         stripe.set_key(x as usize, y as usize, if is_hidden { held } else { offered.max(held) });
     };
     if viewport.point_size == 1 {

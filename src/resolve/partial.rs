@@ -54,8 +54,10 @@ impl PartialFrame {
     }
 
     fn compete(&mut self, offers: impl IndexedParallelIterator<Item = Option<Winner>>) {
-        let (rule, missing) = (self.rule, offers.len().saturating_sub(self.winners.len()));
-        self.winners.par_extend(rayon::iter::repeat_n(None, missing));
+        if self.winners.is_empty() {
+            return self.winners.par_extend(offers);
+        }
+        let rule = self.rule;
         let merit = |winner: &Winner| match rule {
             PointRule::Max => winner.hit.value,
             PointRule::Min => -winner.hit.value,
