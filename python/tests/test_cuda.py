@@ -183,9 +183,9 @@ print(torch.from_dlpack(frame.depth))
 @pytest.mark.parametrize("ranges", [None, [[0, 30_000], [5, 0], [100, 7000]]])
 def test_depth_layers_in_clip_space_have_the_bits_of_the_cpu(torch, ranges):
     dr, random = importlib.import_module("tilerast.torch"), np.random.default_rng(0)
-    centres = random.uniform([-1, -1, -1, -0.1], [1, 1, 1, 2], (3, 30_000, 1, 4))
-    pos = torch.tensor(centres + random.normal(0, 0.02, (3, 30_000, 3, 4))).float().flatten(1, 2)
-    pos, tri = pos if ranges is None else pos[0], torch.arange(90_000).reshape(-1, 3)
+    centres = random.uniform([-1, -1, -1, -0.1], [1, 1, 1, 2], (3, 30_001, 1, 4))
+    pos = torch.tensor(centres + random.normal(0, 0.02, (3, 30_001, 3, 4))).float().flatten(1, 2)
+    pos, tri = pos if ranges is None else pos[0], torch.arange(90_003).reshape(-1, 3)
 
     def layers(device):
         with dr.DepthPeeler(dr.RasterizeCudaContext(), pos.to(device), tri.to(device), (401, 503), ranges) as peeler:

@@ -84,7 +84,7 @@ def holds(given: Any) -> bool:
 
 def tensor_of(given: Any) -> _native.CudaTensor:
     torch = sys.modules.get("torch")
-    if torch is None or not isinstance(given, torch.Tensor):
+    if torch is None or not isinstance(given, torch.Tensor) or given.layout != torch.strided:
         return _native.CudaTensor(given.__dlpack__(stream=LEGACY_DEFAULT_STREAM))
     # This is far quicker than `__dlpack__`, and takes a tensor of any device. It orders no stream: we wait for all.
     return _native.CudaTensor(torch.utils.dlpack.to_dlpack(given.detach().resolve_neg()))

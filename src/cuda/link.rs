@@ -125,11 +125,11 @@ impl Lease {
         &self.link.context
     }
 
-    /// Drops a lease that Vulkan is done with, and gives CUDA a trifle to do in it. The GPU's switch back to CUDA then
-    /// runs while the caller's program gets to its next kernel.
-    pub fn switch_to_cuda(self) -> Result<()> {
+    /// Drops a lease that Vulkan is done with, and has CUDA start a tiny copy in it that nobody reads. The GPU then
+    /// switches back to CUDA while the caller's program gets to its next kernel. A failure costs only that time.
+    pub fn switch_to_cuda(self) {
         // SAFETY: no buffer is under 256 bytes, and whoever takes or frees this one waits for CUDA first.
-        unsafe { self.context().start_copy(self.address(), self.address() + 128, 16) }
+        _ = unsafe { self.context().start_copy(self.address(), self.address() + 128, 16) };
     }
 }
 

@@ -9,7 +9,7 @@ use super::device::Gpu;
 use super::forecast::{Forecast, has_few_triangles, slab_ends};
 use super::host_binned::HostBinner;
 use super::kernels::{MASKED_TILE, TRIANGLES, Variant};
-use super::layout::{CLUSTER_LIST, Job, MAX_VIEWS, Store, Tally, keys_per_view, tile_offset};
+use super::layout::{BINDING_ALIGNMENT, CLUSTER_LIST, Job, MAX_VIEWS, Store, Tally, keys_per_view, tile_offset};
 use super::lens::enter_chart;
 use super::loose_points::draw_host_points;
 use super::mirror::Mirror;
@@ -85,7 +85,8 @@ pub(crate) fn views_in_batch(
     let budgets = [
         (most_tiles(gpu.buffer_limit), chart_tiles.fold(frame.tiles_in(frame).area(), usize::max)),
         (BATCH_BYTES, 8 * keys_per_view(frame)),
-        (limit, image_bytes * frame.area()),
+        // Each image starts where a binding can.
+        (limit, image_bytes * frame.area().next_multiple_of(BINDING_ALIGNMENT)),
         (limit, CLUSTER_LIST as usize * size_of::<Triangle>()),
         (limit.min(BATCH_BYTES), (scene.source.objects.len() + 1) * 2 * size_of::<Mvp>()),
         (limit.min(8 * BATCH_BYTES), most_refitted.unwrap_or(0)),

@@ -26,7 +26,7 @@ pub(super) fn send_clip_space(
     workspace.reserve(Store::ClipVertices, (count * size_of::<[f32; 4]>()) as u64);
     send(workspace, (first.vertices.skip(first.first_vertex), count), given, (Store::ClipVertices, 0))?;
     if given.is_some() {
-        // The GPU's switch from CUDA to Vulkan then runs while the host records the rest.
+        // If the GPU has yet to switch from CUDA to Vulkan, it does so while the host records the rest.
         workspace.commands.submit(&workspace.gpu)?;
     }
 

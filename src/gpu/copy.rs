@@ -12,6 +12,8 @@ use super::workspace::{Dispatch, Workspace};
 const VECTOR_BYTES: u64 = 16;
 
 /// Records a copy of some bytes of `source` to `target`, from `offset` on. Both are buffers that shaders can bind.
+///
+/// The kernel is the faster way, but it takes only big copies whose two ends start where a binding can.
 pub(super) fn copy_on_gpu(
     workspace: &mut Workspace,
     (source, bytes): (&wgpu::Buffer, Range<u64>),

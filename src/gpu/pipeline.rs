@@ -54,8 +54,8 @@ impl Pipeline {
         // compared with a capacity; their loops count up to those same numbers. Refitting, resolving and masks index by
         // the triangles that keys name, by their checked vertices, and by texels that are wrapped into their texture. A
         // chart's tables are the host's, and are read by cells that are cut to the window. New vertices and those in
-        // clip space are only numbers to compute with, and their count has been checked. The checks cost up to 40 % of
-        // a frame.
+        // clip space are only numbers to compute with, and their count has been checked. A copy's two bindings have one
+        // length. The checks cost up to 40 % of a frame.
         let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
 
         let layout = buffer_layout(device, bindings(kernel, variant).map(|(number, _, access)| (number, access)));

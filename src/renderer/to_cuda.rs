@@ -143,7 +143,7 @@ impl Renderer {
             Some(given) => self.draw_from_buffer(uploaded, views, (given.buffer(), &deformed), request)?,
             None => self.draw_on_device(uploaded, views, request)?,
         };
-        given.map_or(Ok(()), Lease::switch_to_cuda)?;
+        given.into_iter().for_each(Lease::switch_to_cuda);
         Ok(is_complete.then_some(leases))
     }
 

@@ -63,13 +63,15 @@ def test_only_a_border_or_a_fold_is_a_silhouette():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_neighbour_without_area_changes_nothing(seed):
-    """Its third vertex lies where one of the others does, as at the pole of a sphere."""
-    corners = torch.tensor([[2, 1], [30, 9], [11, 22]]) + numbers(seed, 3, 2)
-    pos = in_pixels(corners, (24, 32), w=numbers(seed, 3, 1, low=1, high=3)).float()
-    alone = coverage(pos, torch.tensor([[0, 1, 2]]), (24, 32))
+@pytest.mark.parametrize("along", [0, 0.5])
+def test_a_neighbour_without_area_is_a_silhouette(seed, along):
+    """Its third vertex lies on an end of the edge, as at the pole of a sphere, or between them, as at a T-junction."""
+    corners, size = torch.tensor([[2002, 1], [2030, 9], [2011, 22]]) + numbers(seed, 3, 2), (24, 2048)
+    pos = in_pixels(corners, size, w=numbers(seed, 3, 1, low=1, high=3))
+    pos = torch.cat([pos, pos.lerp(pos.roll(-1, 1), along)], 1).float()
     tri = torch.tensor([[0, 1, 2], [1, 0, 3], [2, 1, 4], [0, 2, 5]])
-    torch.testing.assert_close(coverage(pos.repeat(1, 2, 1), tri, (24, 32)), alone)
+    rast, _ = dr.rasterize(CONTEXT, pos, tri[:1], size)
+    torch.testing.assert_close(dr.antialias(rast[..., 3:], rast, pos, tri)[0, ..., 0], coverage(pos, tri[:1], size))
 
 
 def test_the_edge_of_the_nearer_surface_counts():

@@ -32,7 +32,7 @@ def awkward_mesh(seed):
 @pytest.mark.parametrize("seed", range(8))
 def test_awkward_meshes_give_finite_images_and_gradients(seed):
     results = with_gradients(step, *awkward_mesh(seed))
-    assert all(each.isfinite().all() and each.any() for each in results)
+    assert all(each.isfinite().all() and each.any() and each.is_contiguous() for each in results)
 
 
 @pytest.mark.parametrize(("views", "vertices", "triangles"), [(2, 0, 0), (2, 10, 0), (0, 10, 8), (2, 10, 8)])

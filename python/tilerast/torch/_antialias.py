@@ -66,11 +66,11 @@ def antialias(
 
     # Finding the edges takes no gradient. Only the few pairs that have one are then worked out again.
     pairs, inner, outer = differing_pairs(ids, rast[..., 2])
-    is_blended, corners = silhouette_edges(pairs, inner, outer, ids, pos.detach(), tri, topology_hash.opposites)
+    is_blended, facing = silhouette_edges(pairs, inner, outer, ids, pos.detach(), tri, topology_hash.opposites)
     blended = Pixels(pairs.masked(is_blended).bool())
     inner, outer = blended.spread(blended.take(inner), ids.numel()), blended.spread(blended.take(outer), ids.numel())
     images, x, y = coordinates(inner, height, width)
-    end_corners = (blended.take(corners)[:, None] + torch.arange(1, 3, device=tri.device)) % 3
+    end_corners = (blended.take(facing)[:, None] + torch.arange(1, 3, device=tri.device)) % 3
     ends = blended.vertices(pos, tri[blended.masked(ids.flatten()[inner])[:, None], end_corners], images)
     ends = ends.detach() + pos_gradient_boost * (ends - ends.detach())
     line = line_through(*seen_from(x, y, ends, height, width))
@@ -119,7 +119,7 @@ def silhouette_edges(
     # A steep edge is blended along rows and a flat one along columns, so that no stretch of it counts twice.
     runs_across = rise_of(line, step).abs() >= torch.maximum(line.along_x.abs(), line.along_y.abs())
     beyond = pairs.vertices(pos, opposites[triangles, corner][:, None], images)
-    surface_goes_on = line.is_negative_at(*seen_from(x, y, beyond, height, width))
+    surface_goes_on = line.is_negative_at(seen_from(x, y, beyond, height, width)[0], max(height, width))
     is_between = (crossing > -SLACK) & (crossing < 1 + SLACK)
     return is_between & runs_across & ~surface_goes_on, corner
 

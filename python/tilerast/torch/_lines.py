@@ -15,12 +15,12 @@ import torch
 from torch import Tensor
 
 LEAST_SIZE = 1e-20
-# A sum is taken for zero if it is less than this share of its terms.
-ROUNDING = 1e-5
+# A few steps in float32 may be wrong by this share of their terms.
+ROUNDING = 5e-7
 
 
 class Point(NamedTuple):
-    """The pixels from a pixel's centre along X and along Y, both times w, and w."""
+    """The offset in pixels from a pixel's centre, along X and along Y and both times w, and w."""
 
     x: Tensor
     y: Tensor
@@ -34,10 +34,12 @@ class Line(NamedTuple):
     along_y: Tensor
     value: Tensor
 
-    def is_negative_at(self, point: Point) -> Tensor:
-        """A point on the line does not count, whichever way the arithmetic rounds."""
+    def is_negative_at(self, point: Point, side: int) -> Tensor:
+        """Whether it is so by more than rounding could cause, in a frame whose longer `side` has so many pixels."""
         by_x, by_y, by_w = self.along_x * point.x, self.along_y * point.y, self.value * point.w
-        return by_x + by_y + by_w < -ROUNDING * (by_x.abs() + by_y.abs() + by_w.abs())
+        rise_in_a_pixel = (self.along_x.abs() + self.along_y.abs()) * point.w.abs()
+        rounding = ROUNDING * (by_x.abs() + by_y.abs() + by_w.abs() + side * rise_in_a_pixel)
+        return by_x + by_y + by_w < -rounding
 
 
 def seen_from(x: Tensor, y: Tensor, positions: Tensor, height: int, width: int) -> list[Point]:

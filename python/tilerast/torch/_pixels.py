@@ -32,10 +32,10 @@ def zero_of(tensor: Tensor) -> Tensor:
 
 def look_up(table: Tensor, index: Tensor) -> Tensor:
     """`table[index]`, with a gradient that adds up by atomics. That of indexing sorts, which takes far longer."""
-    # Given a row of 16 bytes, eager CUDA spends a block of threads on it. It has no such habit with columns.
-    by_columns = table.is_cuda and table.ndim == 2 and not torch.compiler.is_compiling()
-    rows = table.T.index_select(1, index.flatten()).T if by_columns else table.index_select(0, index.flatten())
-    return rows.reshape(*index.shape, *table.shape[1:])
+    if table.is_cuda and table.shape[1:] == (4,) and not torch.compiler.is_compiling():
+        # Eager CUDA spends a whole block of threads on each row of four floats, so they are looked up one by one.
+        return look_up(table.flatten(), 4 * index[..., None] + torch.arange(4, device=index.device))
+    return table.index_select(0, index.flatten()).reshape(*index.shape, *table.shape[1:])
 
 
 class Pixels:
