@@ -128,7 +128,6 @@ pub(crate) struct Vigil(Arc<AtomicBool>);
 
 impl Vigil {
     pub fn begin(longest: Duration) -> Self {
-        const PAUSES_BETWEEN_LOOKS: u32 = 16;
         let (is_over, started) = (Arc::new(AtomicBool::new(false)), Instant::now());
         let vigil = Self(is_over.clone());
         if longest.is_zero() {
@@ -139,7 +138,8 @@ impl Vigil {
         rayon::spawn_broadcast(move |thread| {
             while thread.index() != resting && !is_over.load(Ordering::Relaxed) && started.elapsed() < longest {
                 if rayon::yield_now() != Some(rayon::Yield::Executed) {
-                    (0..PAUSES_BETWEEN_LOOKS).for_each(|_| std::hint::spin_loop());
+                    // A caller that wakes on this thread's core would otherwise wait out a whole time slice.
+                    std::thread::yield_now();
                 }
             }
         });

@@ -4,12 +4,18 @@ use std::ops::Range;
 
 use super::kernels::COPY;
 use super::layout::BINDING_ALIGNMENT;
-use super::layout::Store::{CopySource, CopyTarget};
+use super::layout::Store::{self, CopySource, CopyTarget};
 use super::tuning::{KERNEL_COPY_BYTES, LOOPING_GROUPS};
 use super::workspace::{Dispatch, Workspace};
 
 /// What a thread of the kernel copies at a time.
 const VECTOR_BYTES: u64 = 16;
+
+/// Records a copy of a part of one of the workspace's buffers to another that shaders can bind.
+pub(crate) fn copy_out(workspace: &mut Workspace, store: Store, bytes: Range<usize>, to: &wgpu::Buffer, offset: u64) {
+    let from = workspace.buffer(store).clone();
+    copy_on_gpu(workspace, (&from, bytes.start as u64..bytes.end as u64), (to, offset));
+}
 
 /// Records a copy of some bytes of `source` to `target`, from `offset` on. Both are buffers that shaders can bind.
 ///

@@ -37,6 +37,7 @@ mod workspace;
 pub use adapter::DeviceInfo;
 pub(crate) use adapter::{adapters, describe};
 pub(crate) use batch::{Batch, views_in_batch};
+pub(crate) use copy::copy_out;
 pub(crate) use device::{Gpu, Mapping};
 #[cfg(feature = "cuda")]
 pub(crate) use gather::{StridedSet, gather};

@@ -54,7 +54,7 @@ pub const FIRST_CLIP_SLOTS: u64 = 1 << 12;
 pub const FIRST_LIST_SLOTS: u64 = 128;
 
 /// Uploads go through a ring of mapped buffers of this size: one is filled while the others are copied. In
-/// `study upload` on an H100, chunks four times as big are only a tenth faster, and a quarter as big a quarter slower.
+/// `study upload` on an H100, bigger chunks gain little, and smaller ones are slower.
 pub const STAGING_BYTES: u64 = 32 << 20;
 pub const STAGING_IN_FLIGHT: usize = 3;
 /// The CPU binner sends its primitives in waves of about this size, and bins the next while one is drawn.

@@ -8,7 +8,6 @@ use rayon::prelude::*;
 use wgpu::{BufferUsages, WriteOnly};
 
 use super::commands::Commands;
-use super::copy::copy_on_gpu;
 use super::device::{Gpu, Mapping};
 use super::kernels::{Kernel, LayerKernels, Variant};
 use super::layout::{Job, Lone, MAX_VIEWS, Store, keys_per_view, tile_offset};
@@ -150,12 +149,6 @@ impl Workspace {
         self.copy(store, bytes.clone(), &readback, start);
         self.fetched_bytes += bytes.len() as u64;
         start as usize..self.fetched_bytes as usize
-    }
-
-    /// Copies a part of a buffer to one that shaders can bind.
-    pub fn copy_out(&mut self, store: Store, bytes: Range<usize>, to: &wgpu::Buffer, offset: u64) {
-        let from = self.buffer(store).clone();
-        copy_on_gpu(self, (&from, bytes.start as u64..bytes.end as u64), (to, offset));
     }
 
     pub(super) fn copy(&mut self, store: Store, bytes: Range<usize>, to: &wgpu::Buffer, offset: u64) {

@@ -8,7 +8,7 @@ use crate::base::pool::Pooled;
 use crate::base::profile::{Probe, Profile};
 use crate::error::Result;
 use crate::gpu::layout::{Store, keys_per_view};
-use crate::gpu::{Batch, Mapping, Workspace, copy_words, windows};
+use crate::gpu::{Batch, Mapping, Workspace, copy_out, copy_words, windows};
 use crate::prepare::{Layer, PosedScene};
 use crate::raster::VisibilityBuffer;
 use crate::raster::setup::PixelRect;
@@ -69,7 +69,7 @@ impl<'a> Submission<'a> {
             if let Some(DeviceBuffers { buffers, first_pixels }) = request.device_buffers {
                 for ((image, bytes), buffer) in resolve.images.iter().zip(buffers) {
                     let offset = first_pixels[*first_view] * image.pixel_bytes();
-                    workspace.copy_out(Store::Images, bytes.clone(), buffer, offset as u64);
+                    copy_out(workspace, Store::Images, bytes.clone(), buffer, offset as u64);
                 }
             }
             let images = (!stay_on_device).then(|| workspace.fetch(Store::Images, 0..image_bytes));

@@ -11,7 +11,7 @@ use crate::gpu::layout::Store::{ClipVertices, ClipViews, FragmentSlopes, Fragmen
 use crate::gpu::layout::keys_per_view;
 use crate::gpu::source::Source;
 use crate::gpu::tuning::{GROUP, RESOLVE_WIDTH};
-use crate::gpu::{Batch, Dispatch, Workspace, runs_of};
+use crate::gpu::{Batch, Dispatch, Workspace, copy_out, runs_of};
 use crate::raster::setup::arithmetic::reciprocal;
 use crate::raster::setup::{LEAST_COORDINATE, PixelRect, Viewport, Weights, centre_of};
 use crate::raster::{DrawList, KeyPlane};
@@ -107,7 +107,7 @@ impl FragmentBuffers<'_> {
             for (in_frame, in_window) in runs_of(window, PixelRect::of_size(list.posed.camera.size())) {
                 let first_key = view * keys_per_view(window) + in_window;
                 let bytes = 8 * first_key..8 * (first_key + in_frame.len());
-                workspace.copy_out(TriangleKeys, bytes, keys, 8 * (first_pixel + in_frame.start) as u64);
+                copy_out(workspace, TriangleKeys, bytes, keys, 8 * (first_pixel + in_frame.start) as u64);
             }
         }
     }
