@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-/// Room for a batch, and the size that `study occupancy` finds fastest on an H100 with either binner. Less splits a
-/// batch into parts, and from 8 KiB workgroups are kept off a multiprocessor.
+/// Room for a batch. In `study occupancy` on an H100, no size beats it with either binner. Less splits a batch
+/// into parts, and from 8 KiB workgroups are kept off a multiprocessor.
 pub const DEFAULT_GROUPSHARED: u32 = 4096;
 
 /// The threads of a workgroup, in the stages that have no natural size.
