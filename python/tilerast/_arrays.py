@@ -53,6 +53,7 @@ def _converted(given: ArrayLike, name: str) -> Array:
         array = np.from_dlpack(given) if has_only_dlpack else np.asarray(given)
     except (ValueError, BufferError, RuntimeError) as error:
         raise ValueError(f"{name} cannot be read as an array: {error}") from error
+    # NumPy works `dtype.name` out in Python each time, which is slow.
     return array.astype(np.float32) if array.dtype.type.__name__ == "bfloat16" else array
 
 

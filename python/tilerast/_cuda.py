@@ -84,6 +84,7 @@ def holds(given: Any) -> bool:
 
 def tensor_of(given: Any) -> _native.CudaTensor:
     torch = sys.modules.get("torch")
+    # A sparse tensor goes this way to be refused, with a message that names its layout.
     if torch is None or not isinstance(given, torch.Tensor) or given.layout != torch.strided:
         return _native.CudaTensor(given.__dlpack__(stream=LEGACY_DEFAULT_STREAM))
     # This is far quicker than `__dlpack__`, and takes a tensor of any device. It orders no stream: we wait for all.

@@ -58,8 +58,8 @@ def test_compiled_code_is_one_graph_that_gives_the_same(torch_device):
 
     # Inductor takes minutes on a CPU, and what is ours ends where it begins.
     compiled = torch.compile(both, fullgraph=True, backend="inductor" if torch_device == "cuda" else "aot_eager")
-    # Seed 0 has a vertex on the line between two centres, where rounding picks one of its edges.
-    for seed in range(1, 4):
+    # Seed 0 has a vertex on the line between two centres, where Inductor's rounding picks another edge.
+    for seed in range(1 if torch_device == "cuda" else 0, 4):
         inputs = *awkward_mesh(seed), cube
         inputs[1][50 + seed] = torch.tensor([3, 17, 29])
         for found, expected in zip(with_gradients(compiled, *inputs), with_gradients(both, *inputs)):

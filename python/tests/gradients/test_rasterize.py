@@ -132,7 +132,7 @@ def test_any_ordinary_arguments_give_the_same_image(monkeypatch):
     assert all(torch.equal(in_parts.rasterize_next_layer()[0], layer) for layer in expected)
 
 
-def test_prepared_triangles_are_reused_until_an_index_changes_in_any_way():
+def test_prepared_triangles_are_reused_until_an_index_changes_in_any_way(torch_device):
     pos, tri = strip(dtype=torch.float32)
     color = numbers(1, 2, *SIZE, 1).float()
 
@@ -142,7 +142,8 @@ def test_prepared_triangles_are_reused_until_an_index_changes_in_any_way():
 
     def are_same(first, second):
         """A GPU adds up the blends of a pixel in any order."""
-        return torch.equal(first[..., :4], second[..., :4]) and torch.allclose(first, second, rtol=0, atol=1e-6)
+        tolerance = 1e-6 if torch_device == "cuda" else 0
+        return torch.equal(first[..., :4], second[..., :4]) and torch.allclose(first, second, rtol=0, atol=tolerance)
 
     with torch.inference_mode():
         before = images(tri)
