@@ -53,6 +53,17 @@ fn nerf_axes_and_pixel_centres_become_opencv_ones() {
 }
 
 #[test]
+fn comments_and_trailing_commas_change_nothing() {
+    let folder = Folder::new();
+    let typed = transforms(intrinsics())
+        .replace("./train/", ".//train/")
+        .replacen('{', "// One view.\n{ /* Its \"size\": */", 1)
+        .replace("}]", "}, // the last\r\n]");
+    assert_eq!(read(folder.write("a.json", &typed)), [("r_0".into(), expected())]);
+    assert_says(&refusal(folder.write("a.json", typed.replace("50", "100/2"))), &["`/` starts no comment"]);
+}
+
+#[test]
 fn an_angle_alone_takes_its_size_from_the_image() {
     let folder = Folder::new();
     folder.write("train/r_0.png", png(8, &[[0; 4]; 32]));

@@ -245,6 +245,22 @@ fn what_is_drawn_only_roughly_gets_a_warning() {
     assert!(camera.pose()[0][3] == -9.0 && warnings.is_empty());
 }
 
+#[test]
+fn an_angle_that_contradicts_the_focal_length_gets_a_warning() {
+    let outcome = |shared, own| {
+        let (camera, warnings) = read(&shared, &own, &CameraOptions::new()).unwrap();
+        assert_eq!(camera.intrinsic_matrix()[0][0], 50.0);
+        warnings.concat()
+    };
+    // 64 by 48 pixels, at focal lengths of 50 and 60, span 65.24 by 43.60 degrees.
+    let rounded = json!({"camera_angle_x": 1.139, "camera_angle_y": 0.761, "x_fov": 65.2, "y_fov": 43.6});
+    assert_eq!(outcome(rounded, json!({})), "");
+    for (key, angle) in [("camera_angle_x", 0.761), ("camera_angle_y", 1.139), ("x_fov", 43.6), ("y_fov", 65.2)] {
+        assert_says(&outcome(json!({key: angle}), json!({})), &[key, "disagrees"]);
+        assert_eq!(outcome(json!({key: angle}), json!({"fl_x": 50})), "", "a frame may differ from its file");
+    }
+}
+
 fn written(folder: &Folder, cameras: &[Camera]) -> Value {
     let mut output = Output::create(folder.path("transforms.json")).unwrap();
     output.write_cameras(&cameras.iter().map(|&camera| ("a.png", camera)).collect::<Vec<_>>()).unwrap();

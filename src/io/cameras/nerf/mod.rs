@@ -28,7 +28,9 @@ struct Frame<'a>([&'a Keys; 2]);
 
 pub(super) fn read(path: &Path, options: &CameraOptions, warnings: &mut Vec<String>) -> Result<Vec<View>> {
     let mut read = || -> Result<Vec<View>, Cause> {
-        let json = text::decode(input::read(path)?);
+        let mut json = text::decode(input::read(path)?);
+        // Instant NGP allows comments.
+        json_strip_comments::strip_slice(&mut json).map_err(|_| "this is not valid JSON: a `/` starts no comment")?;
         let file: File = text::parse_json(&text::to_str(&json))?;
         let mut doubts = Vec::from_iter(file.moved_poses());
         let view = |(index, own)| {

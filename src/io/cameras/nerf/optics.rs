@@ -13,6 +13,8 @@ use crate::scene::camera::lens::LensModel;
 
 /// The ways to give a focal length: in pixels, as an angle in radians, and as one in degrees.
 const FOCAL_KEYS: [&str; 6] = ["fl_x", "fl_y", "camera_angle_x", "camera_angle_y", "x_fov", "y_fov"];
+/// Two forms of one focal length may differ by this part of it, as typed numbers are rounded.
+const FOCAL_TOLERANCE: f64 = 0.005;
 /// The coefficients of Nerfstudio's perspective and fisheye lenses, in the order of its `distortion_params`.
 pub(super) const COMMON_KEYS: &[&str] = &["k1", "k2", "k3", "k4", "p1", "p2"];
 const RATIONAL_KEYS: &[&str] = &["k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6", "s1", "s2", "s3", "s4"];
@@ -117,7 +119,11 @@ impl<'a> Frame<'a> {
             }
             Kind::FTheta => DVec2::splat(self.f_theta_terms()?[1].recip()),
             Kind::ScaledOrthographic => self.focal(sides)? * self.world_scale()?,
-            _ => self.focal(sides)?,
+            _ => {
+                let focal = self.focal(sides)?;
+                warnings.extend(self.contradicting_angle(focal, sides));
+                focal
+            }
         };
         if matches!(projection, Projection::Parallel) && (focal.x / focal.y - 1.0).abs() > 1e-6 {
             warnings.push("an orthographic camera has square pixels here, so `fl_y` is taken for `fl_x` too".into());
@@ -213,10 +219,25 @@ impl<'a> Frame<'a> {
         let from_angle = |axis: &str, side: f64| -> Parsed<_> {
             let in_degrees = keys.get(&format!("{axis}_fov"))?.map(f64::to_radians);
             let angle = keys.get(&format!("camera_angle_{axis}"))?.or(in_degrees);
-            Ok(angle.map(|angle: f64| side / 2.0 / (angle / 2.0).tan()))
+            Ok(angle.map(|angle| focal_for(angle, side)))
         };
         either_for_both(from_angle("x", sides.x)?, from_angle("y", sides.y)?)
             .ok_or_else(|| "it has no `fl_x` and no `camera_angle_x`".into())
+    }
+
+    /// A warning if an angle beside the keys that gave `focal` gives another. Tools differ on which comes first.
+    fn contradicting_angle(&self, focal: DVec2, sides: DVec2) -> Option<String> {
+        const DEGREE: f64 = std::f64::consts::PI / 180.0;
+        let keys = self.0.into_iter().find(|keys| has_any(keys, &FOCAL_KEYS))?;
+        let contradicts = |&(key, axis, unit): &(&str, usize, f64)| {
+            let other =
+                keys.get(key).and_then(|angle| angle.as_f64()).map(|angle| focal_for(angle * unit, sides[axis]));
+            other.is_some_and(|other| (other / focal[axis] - 1.0).abs() > FOCAL_TOLERANCE)
+        };
+        let angles =
+            [("camera_angle_x", 0, 1.0), ("camera_angle_y", 1, 1.0), ("x_fov", 0, DEGREE), ("y_fov", 1, DEGREE)];
+        let (key, ..) = angles.into_iter().find(contradicts)?;
+        Some(format!("`{key}` disagrees with the focal length that another key gives, and is not used"))
     }
 
     /// An angle suits any size, and pixels do not.
@@ -235,6 +256,11 @@ impl<'a> Frame<'a> {
             None => self.get("scale")?.unwrap_or(DEFAULT_SCALE),
         })
     }
+}
+
+/// The focal length of a pinhole that sees `angle` across `side` pixels.
+fn focal_for(angle: f64, side: f64) -> f64 {
+    side / 2.0 / (angle / 2.0).tan()
 }
 
 /// From terms in pixels to terms in focal lengths.
