@@ -176,6 +176,15 @@ def test_points_that_change_after_the_plan_are_refused(tmp_path):
             raster.compute()
 
 
+def test_a_file_that_changes_between_two_computes_is_refused(tmp_path):
+    path = write_las(tmp_path / "a.las", survey(10, 400))
+    raster = tr.grid(path, 1, chunks=5)
+    raster.compute(scheduler="threads")
+    write_las(path, survey(10, 800))
+    with pytest.raises(ValueError, match="a.las: it has changed"):
+        raster.compute(scheduler="threads")
+
+
 def test_the_example_writes_the_terrain(county, tmp_path):
     ran = run_python(SCENES.parent / "python/examples/county.py", county[0], 1, tmp_path / "a.tif")
     assert ran.returncode == 0, ran.stderr

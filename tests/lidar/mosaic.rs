@@ -167,6 +167,19 @@ fn the_neighbours_of_a_tile_that_is_cut_short_say_that_they_lack_it() {
 }
 
 #[test]
+fn a_tile_that_is_written_again_is_not_mixed_with_what_was_kept_of_it() {
+    let folder = Folder::new();
+    let paths = [("a.las", 0.0), ("b.las", 10.0)].map(|(name, west)| folder.las(name, header(2, 0), &level_tile(west)));
+    let mosaic = Mosaic::open(&paths, &ReadOptions::new().trust_bounds(), &GridOptions::new(1.0).tin()).unwrap();
+    assert!(mosaic.part(0).unwrap().unwrap().warnings().is_empty());
+    folder.las("b.las", header(2, 0), &level_tile(10.0)[..150]);
+    for error in [mosaic.part(1).err(), mosaic.whole().err()] {
+        assert!(error.unwrap().to_string().contains("b.las: it has changed"));
+    }
+    assert!(mosaic.part(0).unwrap().unwrap().warnings().concat().contains("b.las, which cannot be read"));
+}
+
+#[test]
 fn a_newcomers_slips_are_named() {
     let folder = Folder::new();
     folder.las("a.las", header(2, 0), &[point([1.0, 1.0], 0.0, 2), point([9.0, 2.0], 0.0, 2)]);

@@ -1,8 +1,9 @@
 //! One file of a mosaic, and what has been learned of it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
 
 use crate::base::sync::Lazy;
 use crate::error::{Error, Result};
@@ -31,6 +32,14 @@ pub(super) struct Findings {
     pub skipped: u64,
 }
 
+/// A file's length, and when it was last written.
+type Stamp = (u64, SystemTime);
+
+fn stamp_of(path: &Path) -> Option<Stamp> {
+    let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
+    Some((metadata.len(), metadata.modified().ok()?))
+}
+
 #[derive(Default)]
 pub(super) struct Input {
     pub path: PathBuf,
@@ -44,6 +53,8 @@ pub(super) struct Input {
     pub window: Lazy<Window>,
     /// Of the chosen points, and of the ground.
     pub outlines: [Lazy<Vec<Vertex>>; 2],
+    /// That of the file when it was first opened here. What has been learned of it holds only for that file.
+    stamp: Lazy<Option<Stamp>>,
     has_failed: AtomicBool,
 }
 
@@ -58,9 +69,14 @@ impl Input {
         input
     }
 
-    /// Reads its header, the first time.
+    /// Reads its header the first time, and later makes sure that the file is still the same.
     pub fn open(&self, read: &ReadOptions, options: &GridOptions) -> Result<&Content> {
+        let changed = || Error::file(&self.path, "it has changed since the grid was planned");
+        if self.stamp.get().is_some_and(|&then| then != stamp_of(&self.path)) {
+            return self.watching(Err(changed()));
+        }
         let open = || {
+            self.stamp.get_or_make(|| stamp_of(&self.path));
             let has_other_value = read.value.as_ref().is_some_and(|field| !field.eq_ignore_ascii_case("z"));
             let needs_points = options.needs_points() || read.filter.needs_points() || has_other_value;
             let format = Format::of(&self.path)?;
@@ -69,7 +85,7 @@ impl Input {
                 (true, _) => {
                     let file = PointFile::open_as(&self.path, Some(format), read)?;
                     if self.listed.zip(file.trusted_area()).is_some_and(|((_, then), (_, now))| then != now) {
-                        return Err(Error::file(&self.path, "it has changed since the grid was planned"));
+                        return Err(changed());
                     }
                     Ok(Content::Points(file.into()))
                 }
