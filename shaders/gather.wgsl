@@ -1,7 +1,7 @@
 // Stage: takes new vertices that are already on the GPU, at any strides, into the layout that `refit` reads, and
 // measures them. Twin of `spread` in src/prepare/posed.rs and of `finite_box` in src/scene/vertices.rs.
 //
-// A dispatch has a layer of workgroups for each set. Each workgroup writes one box, and the host joins them.
+// A dispatch has a z slice of workgroups for each set. Each workgroup writes one box, and the host joins them.
 
 #import parts/boxes
 

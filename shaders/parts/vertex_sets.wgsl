@@ -1,4 +1,4 @@
-// The new vertices that a batch's views bring for one mesh. A dispatch has a layer of workgroups for each set of them.
+// The new vertices that a batch's views bring for one mesh. A dispatch has a z slice of workgroups for each set.
 
 @group(0) @binding(NEW_VERTICES) var<storage, read> new_vertices: array<u32>;
 @group(1) @binding(0) var<storage, read> vertex_sets: array<VertexSet>;

@@ -2,7 +2,7 @@
 //
 // A rectangle of pixels or tiles is a vec4<i32>: the first corner in xy and the last, which is included, in zw.
 
-// A dispatch draws all views of a batch, one in each layer of workgroups.
+// A dispatch draws all views of a batch, one in each z slice of workgroups.
 #if BRINGS_JOB
 var<private> jobs: array<Job, 1>;
 #else

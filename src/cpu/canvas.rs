@@ -13,7 +13,7 @@ use crate::base::pool::Reusable;
 use crate::base::profile::Profile;
 use crate::base::simd::simd_level;
 use crate::prepare::cluster::TIERS;
-use crate::prepare::{Layer, PackedScene};
+use crate::prepare::{PackedScene, PrimitiveKind};
 use crate::raster::binning::{Bands, HiZ, Primitive, Work, next_wave};
 use crate::raster::lens::{Atlas, Chart};
 use crate::raster::setup::{Cutout, PixelRect, Projection, Splat, Triangle, Viewport};
@@ -62,11 +62,11 @@ impl Canvas {
         self.clear();
         let viewport = &list.projection.viewport;
         self.frame = viewport.window;
-        for layer in list.posed.scene.layers() {
-            match (layer, &list.atlas) {
-                (Layer::Triangles, None) => self.draw_meshes(list, packed, profile),
-                (Layer::Triangles, Some(atlas)) => self.draw_charts(list, atlas, packed, profile),
-                (Layer::Points, _) => (0..TIERS).for_each(|tier| {
+        for kind in list.posed.scene.primitive_kinds() {
+            match (kind, &list.atlas) {
+                (PrimitiveKind::Triangles, None) => self.draw_meshes(list, packed, profile),
+                (PrimitiveKind::Triangles, Some(atlas)) => self.draw_charts(list, atlas, packed, profile),
+                (PrimitiveKind::Points, _) => (0..TIERS).for_each(|tier| {
                     let work = profile.time("cull", || list.point_work(viewport, packed, tier));
                     if !work.is_empty() || tier == TIERS - 1 {
                         self.draw_points(&list.projection, &work, profile);

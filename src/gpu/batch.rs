@@ -23,7 +23,7 @@ use super::workspace::Workspace;
 use crate::base::profile::{Probe, Profile};
 use crate::error::Result;
 use crate::prepare::cluster::TIERS;
-use crate::prepare::{Layer, PackedScene, PosedScene, PreparedScene};
+use crate::prepare::{PackedScene, PosedScene, PreparedScene, PrimitiveKind};
 use crate::raster::DrawList;
 use crate::raster::lens::{Chart, Optics};
 use crate::raster::setup::{Mvp, PixelRect, Triangle};
@@ -44,9 +44,9 @@ pub(crate) struct Batch<'a> {
     profile: Profile,
 }
 
-/// The drawing of one layer, or with a lens, of the triangles on one window of one chart.
+/// The drawing of one kind of primitive, or with a lens, of the triangles on one window of one chart.
 struct Pass {
-    layer: Layer,
+    kind: PrimitiveKind,
     chart: Option<usize>,
     jobs: Vec<Job>,
     /// Present if the clusters are on the GPU.
@@ -78,7 +78,7 @@ pub(crate) fn views_in_batch(
     let first_vertex = |view: usize| Some(views.get(view)?.clip_space.as_ref()?.first_vertex);
     let given_vertices = first_vertex(1).zip(first_vertex(0)).map_or(0, |(second, first)| second - first);
     let items = match residence {
-        Residence::Device(resident) => scene.layers().map(|layer| resident.item_count(layer) as usize).sum(),
+        Residence::Device(resident) => scene.primitive_kinds().map(|kind| resident.item_count(kind) as usize).sum(),
         Residence::Host(..) => 0,
     };
     // Each pair is what there is room for, and what one view takes of it.
@@ -113,12 +113,12 @@ impl<'a> Batch<'a> {
         let (lists, profile) = (lists.into_iter().map(Arc::new).collect(), Profile::default());
         let (refitted_page, passes, has_begun) = (None, Vec::new(), false);
         let mut batch = Self { lists, window, new_vertices, refitted_page, passes, has_begun, variant, probe, profile };
-        for layer in scene.layers() {
-            let targets = match layer == Layer::Triangles && variant.has_lens {
+        for kind in scene.primitive_kinds() {
+            let targets = match kind == PrimitiveKind::Triangles && variant.has_lens {
                 true => batch.chart_windows(gpu),
                 false => vec![(None, window)],
             };
-            let passes: Vec<_> = targets.into_iter().map(|target| batch.plan(gpu, resident, layer, target)).collect();
+            let passes: Vec<_> = targets.into_iter().map(|target| batch.plan(gpu, resident, kind, target)).collect();
             batch.passes.extend(passes);
         }
         batch
@@ -148,15 +148,15 @@ impl<'a> Batch<'a> {
         &self,
         gpu: &Gpu,
         resident: Option<&Resident>,
-        layer: Layer,
+        kind: PrimitiveKind,
         (chart, window): (Option<usize>, PixelRect),
     ) -> Pass {
         let lists: Vec<_> = lists_on(&self.lists, chart).collect();
-        let (scene, is_triangles) = (self.scene(), layer == Layer::Triangles);
+        let (scene, is_triangles) = (self.scene(), kind == PrimitiveKind::Triangles);
         let primitives = if is_triangles { scene.meshes.primitives } else { scene.clouds.primitives };
         let is_big = primitives >= OCCLUSION_TRIANGLES.min(gpu.buffer_limit / 16) || self.probe == Probe::EveryStage;
         let are_all_binned = is_triangles && lists.iter().all(|list| has_few_triangles(list));
-        let direct = gpu.direct(layer, &lists[0].projection.viewport, primitives).filter(|_| !are_all_binned);
+        let direct = gpu.direct(kind, &lists[0].projection.viewport, primitives).filter(|_| !are_all_binned);
         // Meshlets in clip space have no boxes to be culled by.
         let has_slabs = is_triangles && is_big && direct.is_some() && !self.variant.is_in_clip_space;
         let job = |(view, list): (usize, &&DrawList)| {
@@ -167,7 +167,7 @@ impl<'a> Batch<'a> {
                 has_surface: (!is_triangles && !scene.meshes.is_empty()).into(),
                 pixel_width: list.projection.pixel_width,
                 counts: (self.probe == Probe::Count).into(),
-                first_mvp: (self.lists.len() + view * list.mvps(layer).len()) as u32,
+                first_mvp: (self.lists.len() + view * list.mvps(kind).len()) as u32,
                 ..job
             }
         };
@@ -176,10 +176,10 @@ impl<'a> Batch<'a> {
             let refitted = self.new_vertices.as_ref().filter(|_| is_triangles).map_or(0, NewVertices::item_count);
             let forecasts = lists.iter().filter(|_| is_triangles).map(|list| Forecast::of_triangles(list));
             let forecast = forecasts.fold(Forecast::default(), Forecast::or);
-            let items = resident.item_count(layer) + refitted;
-            Rounds::new(gpu, layer, jobs.clone(), (items, primitives), direct, forecast)
+            let items = resident.item_count(kind) + refitted;
+            Rounds::new(gpu, kind, jobs.clone(), (items, primitives), direct, forecast)
         });
-        Pass { layer, chart, jobs, rounds, has_begun: false }
+        Pass { kind, chart, jobs, rounds, has_begun: false }
     }
 
     /// How much [`record`](Self::record) fetches at most.
@@ -206,7 +206,7 @@ impl<'a> Batch<'a> {
             self.refitted_page = Some(new.record(workspace, (&scene, resident), given)?);
         }
         let (atlas, key_bytes) = (self.lists[0].atlas.clone(), 8 * keys_per_view(self.window) * views);
-        scene.layers().for_each(|layer| workspace.reserve_window(layer, self.window, views));
+        scene.primitive_kinds().for_each(|kind| workspace.reserve_window(kind, self.window, views));
         if !std::mem::replace(&mut self.has_begun, true) && !scene.meshes.is_empty() {
             // No chart has all the pixels, so none can clear them.
             if atlas.is_some() {
@@ -219,7 +219,7 @@ impl<'a> Batch<'a> {
         }
         for place in 0..self.passes.len() {
             let pass = &mut self.passes[place];
-            let (layer, begins) = (pass.layer, !std::mem::replace(&mut pass.has_begun, true));
+            let (kind, begins) = (pass.kind, !std::mem::replace(&mut pass.has_begun, true));
             let clears = begins && pass.chart.is_none();
             workspace.chart_tasks = None;
             if let Some((atlas, chart)) = atlas.as_ref().zip(pass.chart) {
@@ -230,17 +230,17 @@ impl<'a> Batch<'a> {
             }
             let on_host = match (residence, &mut pass.rounds) {
                 (Residence::Device(resident), Some(rounds)) => {
-                    let mut tiers: Vec<Vec<&Page>> = resident.tiers(layer).iter().map(Vec::from_iter).collect();
-                    if let Some(page) = self.refitted_page.as_ref().filter(|_| layer == Layer::Triangles) {
+                    let mut tiers: Vec<Vec<&Page>> = resident.tiers(kind).iter().map(Vec::from_iter).collect();
+                    if let Some(page) = self.refitted_page.as_ref().filter(|_| kind == PrimitiveKind::Triangles) {
                         tiers = vec![tiers.into_iter().flatten().chain([page]).collect()];
                     }
-                    let mvps: Vec<_> = lists_on(&self.lists, pass.chart).map(|list| list.mvps(layer)).collect();
+                    let mvps: Vec<_> = lists_on(&self.lists, pass.chart).map(|list| list.mvps(kind)).collect();
                     rounds.record(workspace, &tiers, &mvps, clears)?;
                     None
                 }
                 (Residence::Host(packed, mirror), _) if begins => {
                     if clears {
-                        workspace.clear(Store::keys(layer), key_bytes);
+                        workspace.clear(Store::keys(kind), key_bytes);
                     }
                     Some((packed, mirror))
                 }
@@ -257,7 +257,7 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
-    /// Records the part of a layer that the host sets up: cutouts always, and the rest where it is not on the GPU.
+    /// Records the part of a pass that the host sets up: cutouts always, and the rest where it is not on the GPU.
     fn record_from_host(
         &mut self,
         workspace: &mut Workspace,
@@ -265,9 +265,9 @@ impl<'a> Batch<'a> {
         on_host: Option<(&PackedScene, &Mirror)>,
     ) -> Result<()> {
         let (packed, mirror) = on_host.unzip();
-        let (Pass { layer, chart, jobs, .. }, profile) = (&self.passes[place], &mut self.profile);
+        let (Pass { kind, chart, jobs, .. }, profile) = (&self.passes[place], &mut self.profile);
         let lists: Vec<_> = lists_on(&self.lists, *chart).collect();
-        if *layer == Layer::Points {
+        if *kind == PrimitiveKind::Points {
             let Some(packed) = packed else { return Ok(()) };
             let work = |view: usize| {
                 // The last tier is the biggest by far, and often the only one, so it is not copied.
@@ -281,7 +281,7 @@ impl<'a> Batch<'a> {
         let has_host_refit = self.new_vertices.is_none() && lists.iter().any(|list| !list.posed.deformed.is_empty());
         if packed.is_some() || has_host_refit {
             let work = |view: usize| lists[view].triangle_work(&jobs[view].viewport, packed);
-            let mvps: Vec<_> = lists.iter().map(|list| list.mvps(Layer::Triangles)).collect();
+            let mvps: Vec<_> = lists.iter().map(|list| list.mvps(PrimitiveKind::Triangles)).collect();
             // The lists for a mirror's triangles are made for the centres of pixels.
             let mirror = mirror.filter(|mirror| !mirror.pages.is_empty() && chart.is_none());
             let mirror = mirror.map(|mirror| (mirror, &mvps[..]));
@@ -303,11 +303,11 @@ impl<'a> Batch<'a> {
     /// Reads what the last recording fetched, and returns whether the batch is done. If not, it must be recorded again.
     pub fn settle(&mut self, gpu: &Gpu, fetched: &[u8]) -> bool {
         let mut is_done = true;
-        for Pass { layer, rounds, has_begun, .. } in &mut self.passes {
+        for Pass { kind, rounds, has_begun, .. } in &mut self.passes {
             let Some(rounds) = rounds else { continue };
             let is_pass_done = rounds.settle(gpu, fetched);
             // Points that the missing triangles hide have won pixels, and keys never fall.
-            if !is_done && *layer == Layer::Points {
+            if !is_done && *kind == PrimitiveKind::Points {
                 rounds.restart();
                 *has_begun = false;
             }

@@ -16,7 +16,7 @@ use super::tuning::{DEFAULT_GROUPSHARED, DIRECT_POINT_SIZE, MAX_GROUP_ITEMS, SPI
 use crate::base::options::{Binner, GpuOptions};
 use crate::base::sync::lock;
 use crate::error::{Error, Result};
-use crate::prepare::Layer;
+use crate::prepare::PrimitiveKind;
 use crate::raster::lens::LensCache;
 use crate::raster::setup::Viewport;
 
@@ -104,9 +104,9 @@ impl Gpu {
         })
     }
 
-    /// How the small ones among a layer's `primitives` are drawn without bins, if they are.
-    pub(super) fn direct(&self, layer: Layer, viewport: &Viewport, primitives: u64) -> Option<Direct> {
-        let are_too_big = layer == Layer::Points && viewport.point_size > DIRECT_POINT_SIZE;
+    /// How the small ones among `primitives` of this kind are drawn without bins, if they are.
+    pub(super) fn direct(&self, kind: PrimitiveKind, viewport: &Viewport, primitives: u64) -> Option<Direct> {
+        let are_too_big = kind == PrimitiveKind::Points && viewport.point_size > DIRECT_POINT_SIZE;
         if are_too_big || self.options.bins_everything || self.options.binner == Some(Binner::Cpu) {
             None
         } else if self.info.atomics_64 && !self.options.without_atomics {

@@ -6,11 +6,11 @@ use glam::{Vec2, Vec3};
 
 use super::tuning::{DIRECT_SIDE, FEW_TRIANGLES, SLAB_ENDS};
 use crate::base::sync::share_out;
-use crate::prepare::{Layer, TASK_INSTANCES};
+use crate::prepare::{PrimitiveKind, TASK_INSTANCES};
 use crate::raster::DrawList;
 use crate::raster::setup::{Footprint, Mvp, PIXEL};
 
-/// The stages that a layer may need. If a forecast proves wrong, the round is drawn again.
+/// The stages that a kind of primitive may need. If a forecast proves wrong, the round is drawn again.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Forecast {
     pub needs_bins: bool,
@@ -53,7 +53,7 @@ fn has_large_triangle(list: &DrawList, footprint: &Footprint) -> bool {
     let too_long = (DIRECT_SIDE - if list.chart().is_some() { 2 } else { 0 }) as f32;
     let is_found = AtomicBool::new(false);
     share_out(
-        (0..).step_by(TASK_INSTANCES).zip(list.mvps(Layer::Triangles).chunks(TASK_INSTANCES)),
+        (0..).step_by(TASK_INSTANCES).zip(list.mvps(PrimitiveKind::Triangles).chunks(TASK_INSTANCES)),
         |(first, mvps)| {
             if (first..).zip(mvps).map(longest_side).any(|side| side >= too_long) {
                 is_found.store(true, Ordering::Relaxed);

@@ -2,7 +2,7 @@
 
 use super::layout::Store::{self, *};
 use super::source::Source;
-use crate::prepare::{Layer, PosedScene};
+use crate::prepare::{PosedScene, PrimitiveKind};
 use crate::raster::binning::BATCH;
 
 /// What a kernel is compiled for. The plain case would be some percent slower if it were ready for the others.
@@ -61,8 +61,8 @@ pub(crate) struct Kernel {
     pub name: &'static str,
     /// The shader's file, which also names the stage in a profile.
     pub file: &'static str,
-    /// The layer whose primitives it takes, and whose keys it knows as `KEYS`.
-    pub layer: Layer,
+    /// The kind of primitive that it takes, and whose keys it knows as `KEYS`.
+    pub kind: PrimitiveKind,
     pub flags: &'static [&'static str],
     /// Every kernel has the jobs as uniforms too. Among these, they stand for the model-view-projections.
     pub reads: &'static [Store],
@@ -80,11 +80,11 @@ impl Kernel {
         reads: &'static [Store],
         writes: &'static [Store],
     ) -> Self {
-        Self { name, file, layer: Layer::Triangles, flags: &[], reads, writes, has_page: false, declare: |_| {} }
+        Self { name, file, kind: PrimitiveKind::Triangles, flags: &[], reads, writes, has_page: false, declare: |_| {} }
     }
 
     const fn for_points(self) -> Self {
-        Self { layer: Layer::Points, ..self }
+        Self { kind: PrimitiveKind::Points, ..self }
     }
 
     pub const fn with_flags(self, flags: &'static [&'static str]) -> Self {
@@ -108,7 +108,8 @@ impl Kernel {
         let has_lens = !self.lens_reads(variant).is_empty();
         let is_in_clip_space = variant.is_in_clip_space && matches!(self.file, "triangles" | "clip");
         let offers_keys = self.file == "tile" || self.flags.contains(&"DIRECT");
-        let is_peeled = variant.is_peeled && self.layer == Layer::Triangles && (offers_keys || self.file == "bin");
+        let is_peeled =
+            variant.is_peeled && self.kind == PrimitiveKind::Triangles && (offers_keys || self.file == "bin");
         let variant = Variant { is_batched, is_anchored, has_lens, is_in_clip_space, is_peeled };
         (variant, if self.file == "tile" { groupshared } else { 0 })
     }
@@ -124,9 +125,9 @@ impl Kernel {
 
     /// What it reads besides if the camera has a lens.
     fn lens_reads(&self, variant: Variant) -> &'static [Store] {
-        match (self.file, self.layer) {
+        match (self.file, self.kind) {
             _ if !variant.has_lens => &[],
-            ("triangles" | "clip" | "bin" | "tile" | "hi_z", Layer::Triangles) => &[Chart, ChartTables],
+            ("triangles" | "clip" | "bin" | "tile" | "hi_z", PrimitiveKind::Triangles) => &[Chart, ChartTables],
             ("points", _) => &[Lens],
             ("resolve", _) => &[LensRays],
             _ => &[],
@@ -136,13 +137,13 @@ impl Kernel {
     /// `whole_fma` says that the device's compiler never splits `fma` into a product and a sum.
     pub fn source(&self, variant: Variant, groupshared: u32, whole_fma: bool) -> String {
         // The size of `Staged` in `shaders/parts/primitive.wgsl`.
-        let staged_bytes = if self.layer == Layer::Points { 16 } else { 64 };
+        let staged_bytes = if self.kind == PrimitiveKind::Points { 16 } else { 64 };
         let slots = (groupshared / staged_bytes).min(BATCH);
         let padding = (groupshared - slots * staged_bytes).div_ceil(16);
 
         let mut source = Source::new();
         self.flags.iter().for_each(|flag| _ = source.flag(flag, true));
-        source.flag("POINTS", self.layer == Layer::Points).constant("KEYS", Store::keys(self.layer) as u32);
+        source.flag("POINTS", self.kind == PrimitiveKind::Points).constant("KEYS", Store::keys(self.kind) as u32);
         source.flag("READS_BINS", self.reads.contains(&Bins));
         source.flag("STAGED", slots > 0).constant("SLOTS", slots);
         source.flag("PADDED", padding > 0).constant("PADDING_VECTORS", padding);
@@ -191,8 +192,8 @@ impl DirectKernels {
     }
 }
 
-/// The kernels that a round takes for one layer.
-pub(super) struct LayerKernels {
+/// The kernels that a round takes for one kind of primitive.
+pub(super) struct RoundKernels {
     pub begin: Kernel,
     /// The same for one view of one instance, whose job it brings as immediate data.
     pub begin_lone: Kernel,
@@ -205,13 +206,13 @@ pub(super) struct LayerKernels {
     pub tile: Kernel,
 }
 
-impl LayerKernels {
-    pub fn of(layer: Layer) -> &'static Self {
-        if layer == Layer::Points { &POINTS } else { &TRIANGLES }
+impl RoundKernels {
+    pub fn of(kind: PrimitiveKind) -> &'static Self {
+        if kind == PrimitiveKind::Points { &POINTS } else { &TRIANGLES }
     }
 }
 
-pub(super) static TRIANGLES: LayerKernels = LayerKernels {
+pub(super) static TRIANGLES: RoundKernels = RoundKernels {
     begin: Kernel::new("begin-triangles", "begin", &[], &[Bins, TriangleKeys]),
     begin_lone: Kernel::new("begin-mesh", "begin", &[], &[Jobs, Bins, TriangleKeys]).with_flags(&["BRINGS_JOB"]),
     direct_setup: DirectKernels::new(
@@ -224,7 +225,7 @@ pub(super) static TRIANGLES: LayerKernels = LayerKernels {
     tile: Kernel::new("tile-triangles", "tile", &[Bins, Entries, Queue], &[TriangleKeys, Tally]),
 };
 
-pub(super) static POINTS: LayerKernels = LayerKernels {
+pub(super) static POINTS: RoundKernels = RoundKernels {
     begin: Kernel::new("begin-points", "begin", &[], &[Bins, PointKeys]).for_points(),
     begin_lone: Kernel::new("begin-cloud", "begin", &[], &[Jobs, Bins, PointKeys])
         .for_points()
@@ -259,9 +260,9 @@ pub(super) static MEASURE: Kernel = Kernel::new("measure", "sort/measure", &[Sor
 
 #[cfg(test)]
 pub(crate) fn all() -> impl Iterator<Item = &'static Kernel> {
-    let of_layer = |k: &'static LayerKernels| [&k.begin, &k.begin_lone, &k.setup, &k.hi_z, &k.bin, &k.tile];
+    let of_round = |k: &'static RoundKernels| [&k.begin, &k.begin_lone, &k.setup, &k.hi_z, &k.bin, &k.tile];
     let of_passes = |k: &'static DirectKernels| [&k.whole_keys, &k.ranks, &k.ties];
     let direct = [&TRIANGLES.direct_setup, &POINTS.direct_setup, &SPLATS].into_iter().flat_map(of_passes);
     let others = [&CLIP, &COPY, &MIRRORED, &MASKED_TILE, &SELECT, &REFIT, &NORMALS, &COUNT, &SCATTER, &MEASURE];
-    [&TRIANGLES, &POINTS].into_iter().flat_map(of_layer).chain(direct).chain(others)
+    [&TRIANGLES, &POINTS].into_iter().flat_map(of_round).chain(direct).chain(others)
 }

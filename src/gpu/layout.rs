@@ -1,7 +1,7 @@
 //! What only the GPU's stages exchange, with the host and with each other.
 
 use crate::base::shared::{Atomic, Counter, shared_struct};
-use crate::prepare::Layer;
+use crate::prepare::PrimitiveKind;
 use crate::prepare::cluster::{MESHLET_TRIANGLES, MESHLET_VERTICES};
 use crate::raster::binning::TileList;
 use crate::raster::setup::{Mvp, PixelRect, RangeTest, Viewport};
@@ -338,10 +338,10 @@ impl Store {
         matches!(self, Self::Jobs | Self::Lens | Self::Chart | Self::ClipViews)
     }
 
-    pub const fn keys(layer: Layer) -> Self {
-        match layer {
-            Layer::Triangles => Self::TriangleKeys,
-            Layer::Points => Self::PointKeys,
+    pub const fn keys(kind: PrimitiveKind) -> Self {
+        match kind {
+            PrimitiveKind::Triangles => Self::TriangleKeys,
+            PrimitiveKind::Points => Self::PointKeys,
         }
     }
 }

@@ -8,7 +8,7 @@ use super::window::windows;
 use super::workspace::{Workspace, copy_words};
 use crate::base::profile::Profile;
 use crate::error::Result;
-use crate::prepare::Layer;
+use crate::prepare::PrimitiveKind;
 use crate::raster::VisibilityBuffer;
 use crate::raster::binning::Work;
 use crate::raster::setup::Viewport;
@@ -21,7 +21,7 @@ pub(super) fn draw_host_points<'w>(
     profile: &mut Profile,
 ) -> Result<()> {
     // Points that stay on the host are many.
-    let Some(direct) = workspace.gpu.direct(Layer::Points, &jobs[0].viewport, u64::MAX) else {
+    let Some(direct) = workspace.gpu.direct(PrimitiveKind::Points, &jobs[0].viewport, u64::MAX) else {
         let binner = HostBinner { tile_shader: &POINTS.tile, lists_of: |lists| &mut lists.splats, jobs, mirror: None };
         return binner.draw(workspace, work, profile);
     };
@@ -39,7 +39,7 @@ pub(crate) fn draw_loose_points<'w>(
     for window in windows(viewport.window, workspace.gpu.buffer_limit) {
         let (job, bytes) = (Job::new(viewport.through(window), 0), 8 * window.area());
         let draw = |workspace: &mut Workspace| {
-            workspace.reserve_window(Layer::Points, window, 1);
+            workspace.reserve_window(PrimitiveKind::Points, window, 1);
             workspace.clear(Store::PointKeys, bytes);
             draw_host_points(workspace, &[job], |_| work(&job.viewport), &mut Profile::default())
         };

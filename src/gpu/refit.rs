@@ -17,7 +17,7 @@ use super::workspace::{Dispatch, Workspace};
 use crate::error::Result;
 use crate::prepare::appearance::normals::edge_scale;
 use crate::prepare::cluster::{Cluster, MESHLET_VERTICES};
-use crate::prepare::{Deformed, Layer, PreparedScene};
+use crate::prepare::{Deformed, PreparedScene, PrimitiveKind};
 use crate::raster::DrawList;
 
 /// One thread takes a whole fan, and its loops must stay short.
@@ -113,7 +113,7 @@ impl<'a> NewVertices<'a> {
         })?;
 
         let runs = self.instances.iter().map(|(&instance, &meshlets)| (Draw::REFITTED, meshlets, instance as u32));
-        let (draws, items) = draws(resident.item_count(Layer::Triangles), runs);
+        let (draws, items) = draws(resident.item_count(PrimitiveKind::Triangles), runs);
         workspace.replace(Store::RefittedDraws, "objects", &[bytemuck::cast_slice(&draws)])?;
         let bind_group = gpu.page([
             workspace.buffer(Store::RefittedDraws).slice(..size_of_val(draws.as_slice()) as u64),

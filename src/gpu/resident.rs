@@ -16,7 +16,7 @@ use crate::base::profile::Probe;
 use crate::base::sync::Lazy;
 use crate::error::Result;
 use crate::prepare::cluster::{Chunk, Cluster, TIERS};
-use crate::prepare::{Layer, PackedCloud, PackedScene, PreparedScene, Reused};
+use crate::prepare::{PackedCloud, PackedScene, PreparedScene, PrimitiveKind, Reused};
 
 /// Where the clusters are that a GPU draws.
 pub(crate) enum Residence {
@@ -50,14 +50,14 @@ pub(super) struct ResidentMesh {
 /// What one dispatch can draw: the clusters of one pair of buffers, and the draws that show them.
 pub(super) struct Page {
     pub bind_group: wgpu::BindGroup,
-    /// The instances of its clusters, numbered on through all pages of a layer.
+    /// The instances of its clusters, numbered on through all pages of their kind.
     pub items: Range<u32>,
 }
 
 /// A scene on the GPU.
 pub(crate) struct Resident {
     geometries: PackedScene<ResidentMesh, [Vec<Span>; TIERS]>,
-    /// By layer, the pages of each tier that has any. Meshes have one tier.
+    /// By kind of primitive, the pages of each tier that has any. Meshes have one tier.
     tiers: [Vec<Vec<Page>>; 2],
     /// The GPU memory that it takes.
     pub bytes: u64,
@@ -128,12 +128,12 @@ impl Resident {
         &self.geometries.meshes[geometry]
     }
 
-    pub(super) fn tiers(&self, layer: Layer) -> &[Vec<Page>] {
-        &self.tiers[layer as usize]
+    pub(super) fn tiers(&self, kind: PrimitiveKind) -> &[Vec<Page>] {
+        &self.tiers[kind as usize]
     }
 
-    pub(super) fn item_count(&self, layer: Layer) -> u32 {
-        self.tiers(layer).iter().flatten().last().map_or(0, |page| page.items.end)
+    pub(super) fn item_count(&self, kind: PrimitiveKind) -> u32 {
+        self.tiers(kind).iter().flatten().last().map_or(0, |page| page.items.end)
     }
 }
 
@@ -182,7 +182,7 @@ fn upload_parts<'a>(
     Ok(spans)
 }
 
-/// Numbers the items of a layer, and writes down its draws.
+/// Numbers the items of one kind of primitive, and writes down their draws.
 struct Pager<'a> {
     gpu: &'a Gpu,
     commands: &'a mut Commands,

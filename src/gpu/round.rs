@@ -1,20 +1,21 @@
 //! Drawing resident clusters: setup and binning on the GPU.
 //!
 //! A *round* is one sequence of dispatches (begin, setup, clip, bin, tile) over a range of items, for all views of a
-//! batch. Nearly always one round draws a whole layer. If a queue or a list overflows, the buffers grow and the round
-//! is drawn again; at their limit, the range is split. Keys only ever rise, so drawing something twice does no harm.
+//! batch. Nearly always one round draws all triangles, or all points. If a queue or a list overflows, the buffers
+//! grow and the round is drawn again; at their limit, the range is split. Keys only ever rise, so drawing something
+//! twice does no harm.
 
 use std::ops::Range;
 
 use super::device::Gpu;
 use super::forecast::Forecast;
-use super::kernels::{CLIP, Direct, Kernel, LayerKernels};
+use super::kernels::{CLIP, Direct, Kernel, RoundKernels};
 use super::layout::{CLUSTER_LIST, Job, Lone, MAX_LIST, Status, Store, Unclipped};
 use super::resident::Page;
 use super::tuning::*;
 use super::workspace::{Dispatch, Workspace};
 use crate::error::Result;
-use crate::prepare::Layer;
+use crate::prepare::PrimitiveKind;
 use crate::raster::setup::{Mvp, Splat, Triangle};
 
 /// The most primitives that one round bins. The lower limit keeps a thread's loops short enough for lavapipe.
@@ -27,9 +28,9 @@ const MAX_ENTRY_BYTES: u64 = 256 << 20;
 type Slots = [u64; 3];
 const SLOT_STORES: [Store; 3] = [Store::Queue, Store::ClipQueue, Store::Entries];
 
-/// The rounds that draw one layer of a batch.
+/// The rounds that draw the triangles of a batch, or its points.
 pub(super) struct Rounds {
-    layer: Layer,
+    kind: PrimitiveKind,
     /// One for each view.
     jobs: Vec<Job>,
     primitives: u64,
@@ -57,7 +58,7 @@ impl Rounds {
     /// `forecast` is for a GPU that draws small primitives directly.
     pub fn new(
         gpu: &Gpu,
-        layer: Layer,
+        kind: PrimitiveKind,
         jobs: Vec<Job>,
         (items, primitives): (u32, u64),
         direct: Option<Direct>,
@@ -66,7 +67,7 @@ impl Rounds {
         let views = jobs.len() as u64;
         let parts = (u64::from(items) * views).div_ceil(gpu.submit_items.into());
         Self {
-            layer,
+            kind,
             primitives,
             direct,
             forecast: Forecast { needs_bins: forecast.needs_bins || direct.is_none(), ..forecast },
@@ -110,7 +111,7 @@ impl Rounds {
                 list_capacity,
                 ..job
             });
-            let (jobs, kernels): (Vec<Job>, _) = (jobs.collect(), LayerKernels::of(self.layer));
+            let (jobs, kernels): (Vec<Job>, _) = (jobs.collect(), RoundKernels::of(self.kind));
             let begin = if let ([job], [[mvp]], true) = (&jobs[..], mvps, workspace.gpu.brings_jobs) {
                 workspace.lone = Lone(*job, *mvp);
                 &kernels.begin_lone
@@ -134,7 +135,7 @@ impl Rounds {
         slots: Slots,
         tile_groups: [usize; 3],
     ) -> Vec<Dispatch<'p>> {
-        let (kernels, views, viewport) = (LayerKernels::of(self.layer), self.jobs.len(), &self.jobs[0].viewport);
+        let (kernels, views, viewport) = (RoundKernels::of(self.kind), self.jobs.len(), &self.jobs[0].viewport);
         let tiles = viewport.tiles();
         let share_of = |groups: u32| (groups as usize).div_ceil(views.next_power_of_two());
         let looping = |kernel, threads: u64, group: u32| {
@@ -154,19 +155,19 @@ impl Rounds {
         let (setup, ties) = self.direct.map_or((&kernels.setup, None), |direct| kernels.direct_setup.passes(direct));
         let slabs = if self.has_slabs { SLAB_ENDS.len() + 1 } else { 1 };
         // Triangles tell their slab by the number of updates. A cloud without tiers is updated between its pages.
-        let updates_by_page = self.layer == Layer::Points && tiers.len() == 1;
+        let updates_by_page = self.kind == PrimitiveKind::Points && tiers.len() == 1;
         for (step, pages) in tiers.iter().flat_map(|pages| std::iter::repeat_n(pages, slabs)).enumerate() {
             for (number, page) in pages.iter().enumerate() {
                 let begins_later_step = step > 0 && number == 0;
                 let begins_later_page = updates_by_page && number > 0;
                 if self.direct.is_some() && (begins_later_step || begins_later_page) {
-                    dispatches.push(Dispatch::hi_z(self.layer, tiles, views));
+                    dispatches.push(Dispatch::hi_z(self.kind, tiles, views));
                 }
                 dispatches.extend(draw_page(setup, page));
             }
         }
         if let Some(ties) = ties {
-            dispatches.push(Dispatch::hi_z(self.layer, tiles, views));
+            dispatches.push(Dispatch::hi_z(self.kind, tiles, views));
             dispatches.extend(tiers.iter().flatten().filter_map(|page| draw_page(ties, page)));
         }
         if self.forecast.needs_clipping {
@@ -220,7 +221,7 @@ impl Rounds {
 
     /// The bytes that one more slot for each view takes.
     fn slot_bytes(&self) -> Slots {
-        let queued = if self.layer == Layer::Points { size_of::<Splat>() } else { size_of::<Triangle>() };
+        let queued = if self.kind == PrimitiveKind::Points { size_of::<Splat>() } else { size_of::<Triangle>() };
         let tiles = self.jobs[0].viewport.tiles();
         [queued, size_of::<Unclipped>(), 4 * tiles.area()].map(|bytes| (bytes * self.jobs.len()) as u64)
     }

@@ -7,7 +7,7 @@ use super::resident::Resident;
 use super::tuning::{MAX_GROUP_ITEMS, SELECT_GROUP_ITEMS};
 use super::workspace::{Dispatch, Workspace, copy_words};
 use crate::error::Result;
-use crate::prepare::{Layer, PreparedScene};
+use crate::prepare::{PreparedScene, PrimitiveKind};
 use crate::scene::{Rect, ValueType};
 
 /// Room for the points that are too close to an edge to call, after their count. With more, the CPU does the whole job.
@@ -25,7 +25,7 @@ pub(crate) fn select(
 ) -> Result<Option<Vec<u64>>> {
     let objects: Vec<_> = scene.clouds.instances.iter().map(|one| &scene.source.objects[one.object as usize]).collect();
     let planes = objects.iter().map(|object| RectPlanes::new(rect, object, scene.value_type == ValueType::F32));
-    let (pages, mask_bytes) = (|| resident.tiers(Layer::Points).iter().flatten(), mask_bytes(scene));
+    let (pages, mask_bytes) = (|| resident.tiers(PrimitiveKind::Points).iter().flatten(), mask_bytes(scene));
     let fits = mask_bytes as u64 <= workspace.gpu.buffer_limit
         && pages().all(|page| page.items.len() as u32 <= 65535 * MAX_GROUP_ITEMS);
     let Some(planes) = planes.collect::<Option<Vec<_>>>().filter(|planes| fits && !planes.is_empty()) else {

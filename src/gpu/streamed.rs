@@ -18,7 +18,7 @@ use super::workspace::{Dispatch, Workspace};
 use crate::base::profile::Profile;
 use crate::base::simd::simd_level;
 use crate::error::Result;
-use crate::prepare::Layer;
+use crate::prepare::PrimitiveKind;
 use crate::prepare::cluster::CLUSTER_POINTS;
 use crate::raster::binning::{HiZ, TileList, Work, sift_points};
 use crate::raster::setup::{Splat, Viewport};
@@ -61,7 +61,7 @@ pub(super) fn draw_streamed(
             workspace.run(&[Dispatch { kernel, page: None, groups: [count.div_ceil(GROUP as usize), 1, 1] }]);
         }
         if has_more() {
-            workspace.run(&[Dispatch::hi_z(Layer::Points, tiles, 1)]);
+            workspace.run(&[Dispatch::hi_z(PrimitiveKind::Points, tiles, 1)]);
             workspace.copy(Store::Bins, table_start..table_start + table_bytes, &readback, 0);
             table = Some(gpu.map(&readback, table_bytes as u64, workspace.commands.submit(&gpu)?));
         } else {

@@ -9,14 +9,14 @@ use wgpu::{BufferUsages, WriteOnly};
 
 use super::commands::Commands;
 use super::device::{Gpu, Mapping};
-use super::kernels::{Kernel, LayerKernels, Variant};
+use super::kernels::{Kernel, RoundKernels, Variant};
 use super::layout::{Job, Lone, MAX_VIEWS, Store, keys_per_view, tile_offset};
 use super::pipeline::{Access, PipelineKey, bindings, entry_of};
 use super::timer::Timer;
 use super::tuning::STAGING_BYTES;
 use crate::base::pool::Reusable;
 use crate::error::Result;
-use crate::prepare::Layer;
+use crate::prepare::PrimitiveKind;
 use crate::raster::binning::TileLists;
 use crate::raster::setup::{Cutout, Mvp, PixelRect, Splat, TILE, Triangle};
 
@@ -30,9 +30,9 @@ pub(crate) struct Dispatch<'a> {
 }
 
 impl Dispatch<'_> {
-    pub(super) fn hi_z(layer: Layer, tiles: PixelRect, views: usize) -> Self {
+    pub(super) fn hi_z(kind: PrimitiveKind, tiles: PixelRect, views: usize) -> Self {
         let groups = [tiles.width().div_ceil(TILE as usize), tiles.height(), views];
-        Self { kernel: &LayerKernels::of(layer).hi_z, page: None, groups }
+        Self { kernel: &RoundKernels::of(kind).hi_z, page: None, groups }
     }
 }
 
@@ -182,9 +182,9 @@ impl Workspace {
         }
     }
 
-    /// Makes room for the keys and the tiles of a layer in each of `views`.
-    pub(super) fn reserve_window(&mut self, layer: Layer, window: PixelRect, views: usize) {
-        self.reserve(Store::keys(layer), (8 * keys_per_view(window) * views) as u64);
+    /// Makes room for the keys and the tiles of one kind of primitive in each of `views`.
+    pub(super) fn reserve_window(&mut self, kind: PrimitiveKind, window: PixelRect, views: usize) {
+        self.reserve(Store::keys(kind), (8 * keys_per_view(window) * views) as u64);
         self.reserve(Store::Bins, tile_offset(window.tiles_in(window).area() * views));
     }
 

@@ -14,9 +14,9 @@ const MAX_PRIMITIVES: u64 = u32::MAX as u64;
 /// A thread takes this many instances at a time.
 pub(crate) const TASK_INSTANCES: usize = 512;
 
-/// The two parts of a frame. Triangles are finished first, and points then compete wherever those do not hide them.
+/// Each kind has its own keys. Triangles are finished first, and points then compete wherever those do not hide them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Layer {
+pub(crate) enum PrimitiveKind {
     Triangles,
     Points,
 }
@@ -37,9 +37,9 @@ pub(crate) struct Instance {
     pub is_hidden: bool,
     /// The scene's number for the object.
     pub object: u32,
-    /// Its place among the geometries of its layer.
+    /// Its place among the geometries of its kind.
     pub geometry: u32,
-    /// The ordinal of its first primitive. Ordinals run on through the instances of a layer.
+    /// The ordinal of its first primitive. Ordinals run on through the instances of a kind.
     pub first_ordinal: u32,
 }
 
@@ -71,7 +71,7 @@ impl Storage {
 }
 
 impl Instance {
-    /// The only instance of its layer.
+    /// The only instance of its kind.
     pub fn alone(storage: Storage, eye: DVec3) -> Self {
         Self::numbered(0, 0, 0).placed(DAffine3::IDENTITY, storage, eye)
     }
@@ -91,7 +91,7 @@ impl Instance {
     }
 }
 
-/// The objects of one layer.
+/// The objects with one kind of primitive.
 pub(crate) struct InstanceTable<G> {
     /// In the order of their objects, and so of their ordinals.
     pub instances: Arc<[Instance]>,
@@ -103,8 +103,12 @@ pub(crate) struct InstanceTable<G> {
 }
 
 impl<G> InstanceTable<G> {
-    /// Numbers the objects of `layer` that have something to draw. `prepare` is called once for each geometry.
-    pub(super) fn new(scene: &Scene, layer: Layer, mut prepare: impl FnMut(&Geometry) -> Option<G>) -> Result<Self> {
+    /// Numbers the objects of this `kind` that have something to draw. `prepare` is called once for each geometry.
+    pub(super) fn new(
+        scene: &Scene,
+        kind: PrimitiveKind,
+        mut prepare: impl FnMut(&Geometry) -> Option<G>,
+    ) -> Result<Self> {
         let (mut instances, mut geometries, mut instances_of) = (Vec::new(), Vec::new(), Vec::<Vec<u32>>::new());
         let (mut places, mut primitives) = (HashMap::new(), 0);
         for (number, object) in scene.objects.iter().enumerate() {
@@ -122,7 +126,7 @@ impl<G> InstanceTable<G> {
             primitives += count as u64;
         }
         if primitives > MAX_PRIMITIVES {
-            let unit = if layer == Layer::Triangles { "triangles" } else { "points" };
+            let unit = if kind == PrimitiveKind::Triangles { "triangles" } else { "points" };
             return Err(Error::Limit(format!("the scene has {primitives} {unit}, and the limit is {MAX_PRIMITIVES}")));
         }
         Ok(Self { instances: instances.into(), geometries, instances_of, primitives })
@@ -132,7 +136,7 @@ impl<G> InstanceTable<G> {
         self.instances.is_empty()
     }
 
-    /// The instance of an object, unless that is in the other layer or has nothing to draw.
+    /// The instance of an object, unless that is of the other kind or has nothing to draw.
     pub fn of_object(&self, object: usize) -> Option<usize> {
         self.instances.binary_search_by_key(&object, |instance| instance.object as usize).ok()
     }

@@ -11,7 +11,7 @@ mod posed;
 mod scene;
 mod sides;
 
-pub(crate) use instances::{Instance, Layer, Storage, TASK_INSTANCES};
+pub(crate) use instances::{Instance, PrimitiveKind, Storage, TASK_INSTANCES};
 pub(crate) use packed::{PackedCloud, PackedScene, Reused};
 pub(crate) use posed::{Deformed, PosedScene};
 pub(crate) use scene::{PreparedMesh, PreparedScene};

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::appearance::PackedNormal;
 use super::cluster::Chunk;
-use super::instances::{Instance, Layer, Storage, storage_of};
+use super::instances::{Instance, PrimitiveKind, Storage, storage_of};
 use super::scene::{PreparedMesh, PreparedScene};
 use crate::base::sync::Lazy;
 use crate::scene::camera::Camera;
@@ -28,7 +28,7 @@ pub(crate) struct Deformed<'a> {
 pub(crate) struct PosedScene<'a> {
     pub scene: Arc<PreparedScene>,
     pub camera: Camera,
-    /// By layer. They are the scene's own unless the view changes something in them.
+    /// By kind of primitive. They are the scene's own unless the view changes something in them.
     instances: [Arc<[Instance]>; 2],
     /// The mesh instances that have new vertices, in their order.
     pub deformed: Vec<(usize, Arc<Deformed<'a>>)>,
@@ -125,8 +125,8 @@ impl<'a> PosedScene<'a> {
     }
 
     #[inline]
-    pub fn instances(&self, layer: Layer) -> &[Instance] {
-        &self.instances[layer as usize]
+    pub fn instances(&self, kind: PrimitiveKind) -> &[Instance] {
+        &self.instances[kind as usize]
     }
 
     #[inline]

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::appearance::{Fans, Mipmap, PackedNormal, Paints, corner_normals};
 use super::cluster::{Cutouts, Topology};
-use super::instances::{InstanceTable, Layer};
+use super::instances::{InstanceTable, PrimitiveKind};
 use super::sides::SingleSided;
 use crate::base::sync::Lazy;
 use crate::error::{Error, Result};
@@ -83,7 +83,7 @@ impl PreparedScene {
         }
         let earlier_meshes = earlier.iter().flat_map(|earlier| &earlier.meshes.geometries);
         let known: HashMap<_, _> = earlier_meshes.map(|mesh| (mesh.identity(), mesh)).collect();
-        let mut meshes = InstanceTable::new(scene, Layer::Triangles, |geometry| {
+        let mut meshes = InstanceTable::new(scene, PrimitiveKind::Triangles, |geometry| {
             let Geometry::Mesh(mesh) = geometry else { return None };
             let fresh = || PreparedMesh::new(mesh, sorted).into();
             Some(known.get(&geometry.identity()).map_or_else(fresh, |&mesh| Arc::clone(mesh)))
@@ -91,7 +91,7 @@ impl PreparedScene {
         for instance in Arc::make_mut(&mut meshes.instances) {
             instance.has_single_sided = !meshes.geometries[instance.geometry as usize].single_sided.is_empty();
         }
-        let mut clouds = InstanceTable::new(scene, Layer::Points, |geometry| {
+        let mut clouds = InstanceTable::new(scene, PrimitiveKind::Points, |geometry| {
             let Geometry::Cloud(cloud) = geometry else { return None };
             Some(PreparedCloud { cloud: cloud.clone(), rough_bounds: sampled_bounds(&cloud.0.points, cloud.0.origin) })
         })?;
@@ -122,10 +122,11 @@ impl PreparedScene {
         })
     }
 
-    /// The layers that have something to draw, in the order of drawing.
-    pub fn layers(&self) -> impl Iterator<Item = Layer> + Clone + use<> {
-        let layers = [(Layer::Triangles, self.meshes.primitives), (Layer::Points, self.clouds.primitives)];
-        layers.into_iter().filter_map(|(layer, primitives)| (primitives > 0).then_some(layer))
+    /// The kinds of primitive that there are to draw, in the order of drawing.
+    pub fn primitive_kinds(&self) -> impl Iterator<Item = PrimitiveKind> + Clone + use<> {
+        let kinds =
+            [(PrimitiveKind::Triangles, self.meshes.primitives), (PrimitiveKind::Points, self.clouds.primitives)];
+        kinds.into_iter().filter_map(|(kind, primitives)| (primitives > 0).then_some(kind))
     }
 
     /// The meshlets of a geometry's solid triangles by their vertex numbers, for views that deform it.

@@ -10,7 +10,7 @@ use super::lens::{Atlas, Chart, LensCache, Sampling};
 use super::setup::{Cutout, Footprint, LensTerms, Mvp, PixelRect, Projection, Splat, Triangle, Viewport};
 use crate::base::sync::{concat_shared, map_shared};
 use crate::prepare::cluster::Chunk;
-use crate::prepare::{Layer, PackedScene, PosedScene};
+use crate::prepare::{PackedScene, PosedScene, PrimitiveKind};
 use crate::scene::Bounds;
 
 /// A thread culls the clusters of at least this many chunks at a time.
@@ -20,7 +20,7 @@ const MOST_TASKS: usize = 256;
 pub(crate) struct DrawList<'a> {
     pub posed: PosedScene<'a>,
     pub projection: Projection,
-    /// By layer, one for each instance.
+    /// By kind of primitive, one for each instance.
     mvps: [Vec<Mvp>; 2],
     /// For each instance that is deformed, its cutouts.
     deformed_cutouts: Arc<[Vec<Chunk>]>,
@@ -34,7 +34,7 @@ pub(crate) struct DrawList<'a> {
 impl<'a> DrawList<'a> {
     pub fn new(posed: PosedScene<'a>, lenses: &LensCache) -> Self {
         let projection = Projection::of(&posed);
-        let mvps = [Layer::Triangles, Layer::Points].map(|layer| projection.mvps(posed.instances(layer)));
+        let mvps = [PrimitiveKind::Triangles, PrimitiveKind::Points].map(|kind| projection.mvps(posed.instances(kind)));
         let deformed_cutouts = posed.deformed.iter().map(|(instance, deformed)| {
             posed.scene.cutouts.of_mesh[deformed.geometry].pack(posed.mesh(*instance).data(), &deformed.vertices)
         });
@@ -51,7 +51,7 @@ impl<'a> DrawList<'a> {
         Self {
             posed: self.posed.clone(),
             projection,
-            mvps: [projection.mvps(self.posed.instances(Layer::Triangles)), Vec::new()],
+            mvps: [projection.mvps(self.posed.instances(PrimitiveKind::Triangles)), Vec::new()],
             deformed_cutouts: self.deformed_cutouts.clone(),
             sampling: Some(Sampling::Chart(chart.clone())),
             atlas: None,
@@ -71,17 +71,17 @@ impl<'a> DrawList<'a> {
 
     /// The likely reason, if its frame has come out empty.
     pub fn why_nothing_shows(&self) -> String {
-        let culls = self.mvps(Layer::Triangles).iter().any(|mvp| mvp.single_sided_sign != 0);
+        let culls = self.mvps(PrimitiveKind::Triangles).iter().any(|mvp| mvp.single_sided_sign != 0);
         self.posed.camera.why_nothing_shows(self.posed.rough_bounds, culls)
     }
 
-    pub fn mvps(&self, layer: Layer) -> &[Mvp] {
-        &self.mvps[layer as usize]
+    pub fn mvps(&self, kind: PrimitiveKind) -> &[Mvp] {
+        &self.mvps[kind as usize]
     }
 
     /// Tells a GPU where to find the meshlets of a deformed instance.
     pub fn set_first_refitted(&mut self, instance: usize, first_refitted: u32) {
-        self.mvps[Layer::Triangles as usize][instance].first_refitted = first_refitted;
+        self.mvps[PrimitiveKind::Triangles as usize][instance].first_refitted = first_refitted;
         self.charts.iter_mut().for_each(|chart| chart.set_first_refitted(instance, first_refitted));
     }
 
@@ -90,17 +90,17 @@ impl<'a> DrawList<'a> {
         if self.posed.clip_space.is_some() {
             return Some(Footprint::everywhere(&self.projection.viewport));
         }
-        self.footprint(Layer::Triangles, (DAffine3::IDENTITY, self.posed.mesh_bounds), 0)
+        self.footprint(PrimitiveKind::Triangles, (DAffine3::IDENTITY, self.posed.mesh_bounds), 0)
     }
 
-    /// The same for a layer's primitives in a box that a transform places in the world, and `spread` pixels around
+    /// The same for primitives of one kind in a box that a transform places in the world, and `spread` pixels around
     /// them.
-    pub fn footprint(&self, layer: Layer, placed_box: (DAffine3, Bounds), spread: i32) -> Option<Footprint> {
-        if layer == Layer::Points || self.atlas.is_none() {
+    pub fn footprint(&self, kind: PrimitiveKind, placed_box: (DAffine3, Bounds), spread: i32) -> Option<Footprint> {
+        if kind == PrimitiveKind::Points || self.atlas.is_none() {
             return self.projection.footprint(self.lens(), placed_box, spread);
         }
         let in_frame = |list: &Self| {
-            let (chart, cells) = (list.chart()?, list.footprint(layer, placed_box, spread)?.pixels);
+            let (chart, cells) = (list.chart()?, list.footprint(kind, placed_box, spread)?.pixels);
             Some(chart.pixels_in(cells.tiles_in(chart.cells())))
         };
         let pixels = self.charts.iter().filter_map(in_frame).fold(PixelRect::EMPTY, PixelRect::union);
@@ -136,9 +136,9 @@ impl<'a> DrawList<'a> {
 
     /// The clusters in view among those of one tier of points.
     pub fn point_work<'w>(&'w self, viewport: &Viewport, on_host: &'w PackedScene, tier: usize) -> Vec<Work<'w>> {
-        let instances = self.posed.instances(Layer::Points);
+        let instances = self.posed.instances(PrimitiveKind::Points);
         let chunks_of = |instance: usize| on_host.clouds[instances[instance].geometry as usize][tier].as_slice();
-        visible_work::<Splat>((viewport, self.sampling.as_ref()), self.mvps(Layer::Points), chunks_of)
+        visible_work::<Splat>((viewport, self.sampling.as_ref()), self.mvps(PrimitiveKind::Points), chunks_of)
     }
 
     fn mesh_work<'w, P: Primitive>(
@@ -147,8 +147,8 @@ impl<'a> DrawList<'a> {
         at_rest: impl Fn(usize) -> &'w [Chunk] + Sync,
         deformed: impl Fn(usize) -> &'w [Chunk] + Sync,
     ) -> Vec<Work<'w>> {
-        let (instances, deformed_instances) = (self.posed.instances(Layer::Triangles), &self.posed.deformed);
-        visible_work::<P>((viewport, self.sampling.as_ref()), self.mvps(Layer::Triangles), |instance| {
+        let (instances, deformed_instances) = (self.posed.instances(PrimitiveKind::Triangles), &self.posed.deformed);
+        visible_work::<P>((viewport, self.sampling.as_ref()), self.mvps(PrimitiveKind::Triangles), |instance| {
             match deformed_instances.binary_search_by_key(&instance, |&(instance, _)| instance) {
                 Ok(place) => deformed(place),
                 Err(_) => at_rest(instances[instance].geometry as usize),

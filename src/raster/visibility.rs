@@ -5,9 +5,9 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::setup::{PixelRect, key};
-use crate::prepare::Layer;
+use crate::prepare::PrimitiveKind;
 
-/// The keys of each layer that the scene has, row by row.
+/// The keys of each kind of primitive that the scene has, row by row.
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct VisibilityBuffer {
     pub triangles: Option<Vec<u64>>,
@@ -26,10 +26,10 @@ impl VisibilityBuffer {
         self.triangles.iter().chain(&self.points).any(has_keys)
     }
 
-    pub fn layer_mut(&mut self, layer: Layer) -> &mut Option<Vec<u64>> {
-        match layer {
-            Layer::Triangles => &mut self.triangles,
-            Layer::Points => &mut self.points,
+    pub fn keys_mut(&mut self, kind: PrimitiveKind) -> &mut Option<Vec<u64>> {
+        match kind {
+            PrimitiveKind::Triangles => &mut self.triangles,
+            PrimitiveKind::Points => &mut self.points,
         }
     }
 
@@ -50,7 +50,7 @@ impl VisibilityBuffer {
     }
 }
 
-/// The keys of one layer, however they lie in memory.
+/// The keys of one kind of primitive, however they lie in memory.
 pub(crate) trait KeyPlane: Sync {
     /// Gives the two halves of the keys from pixel (x, y) on. `x` is at the left side of a tile.
     fn read(&self, x: usize, y: usize, ranks: &mut [u32], ties: &mut [u32]);

@@ -52,8 +52,8 @@ impl Outlook {
     }
 
     pub(super) fn check_memory(self, scene: &PreparedScene) -> Result<()> {
-        // The keys of each layer are there twice: where they are drawn, and in the frame.
-        let key_bytes = 2 * scene.layers().count() * size_of::<u64>();
+        // The keys of each kind are there twice: where they are drawn, and in the frame.
+        let key_bytes = 2 * scene.primitive_kinds().count() * size_of::<u64>();
         if self.pixel_bytes == 0 {
             Ok(())
         } else {

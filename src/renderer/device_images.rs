@@ -11,7 +11,7 @@ use super::uploaded::Uploaded;
 use super::{Device, Renderer};
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
-use crate::prepare::Layer;
+use crate::prepare::PrimitiveKind;
 use crate::raster::setup::Mvp;
 use crate::resolve::shade::Shading;
 use crate::resolve::{Image, Images, Target};
@@ -200,7 +200,7 @@ impl<'a> Receiver<'a> for Watcher<'_> {
     fn receive(&self, _: usize, arrival: Arrival<'_, 'a>) -> Result<()> {
         // The host has only a stand-in for vertices that were gathered on the GPU.
         let has_host_refit =
-            || arrival.list.mvps(Layer::Triangles).iter().any(|mvp| mvp.first_refitted == Mvp::ON_HOST);
+            || arrival.list.mvps(PrimitiveKind::Triangles).iter().any(|mvp| mvp.first_refitted == Mvp::ON_HOST);
         let is_right = self.request.given.is_none() || !has_host_refit();
         self.is_complete.fetch_and(is_right && matches!(arrival.keys, Keys::OnDevice), Ordering::Relaxed);
         Ok(())

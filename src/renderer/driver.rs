@@ -42,7 +42,7 @@ impl Renderer {
         views.iter().try_for_each(|view| view.check(&uploaded.scene().source.objects))?;
         if let Some(biggest) = views.iter().map(|view| view.camera).max_by_key(|camera| camera.pixel_count()) {
             // A receiver that keeps the keys gets a copy of them.
-            let planes = uploaded.scene().layers().count() * (1 + usize::from(receiver.request().wants_keys));
+            let planes = uploaded.scene().primitive_kinds().count() * (1 + usize::from(receiver.request().wants_keys));
             let has_atlas = biggest.lens.is_some() && !uploaded.scene().meshes.is_empty();
             let atlas_bytes = if has_atlas { Optics::PIXEL_BYTES } else { 0 };
             require_for_frame(biggest.size(), planes * size_of::<u64>() + atlas_bytes)?;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use crate::prepare::{Instance, Layer};
+use crate::prepare::{Instance, PrimitiveKind};
 use crate::raster::DrawList;
 use crate::raster::setup::PixelRect;
 use crate::scene::{Bounds, Geometry};
@@ -31,7 +31,7 @@ pub(super) fn candidates(list: &DrawList) -> Vec<Candidate> {
     let (posed, projection) = (&list.posed, &list.projection);
     let of_mesh = |(number, instance): (usize, &Instance)| {
         let bounds = Some(posed.vertices(number).bounds).filter(|bounds| !bounds.is_empty())?;
-        let footprint = list.footprint(Layer::Triangles, (instance.transform, bounds), 1)?.pixels;
+        let footprint = list.footprint(PrimitiveKind::Triangles, (instance.transform, bounds), 1)?.pixels;
         let seen = bounds.transformed(&(posed.camera.world_to_camera * instance.transform));
         let [nearest, farthest] = distances(seen, posed.camera.is_orthographic());
         Some(Candidate { object: instance.object as usize, footprint, nearest, farthest })
@@ -41,11 +41,11 @@ pub(super) fn candidates(list: &DrawList) -> Vec<Candidate> {
         let Geometry::Cloud(cloud) = &posed.scene.source.objects[object].geometry else { return None };
         let bounds = Some(cloud.0.extent().bounds).filter(|bounds| !bounds.is_empty())?;
         let spread = projection.viewport.point_size / 2 + 1;
-        let footprint = list.footprint(Layer::Points, (instance.transform, bounds), spread)?.pixels;
+        let footprint = list.footprint(PrimitiveKind::Points, (instance.transform, bounds), spread)?.pixels;
         Some(Candidate { object, footprint, nearest: f64::MIN, farthest: f64::MAX })
     };
-    let meshes = posed.instances(Layer::Triangles).iter().enumerate().filter_map(of_mesh);
-    meshes.chain(posed.instances(Layer::Points).iter().filter_map(of_cloud)).collect()
+    let meshes = posed.instances(PrimitiveKind::Triangles).iter().enumerate().filter_map(of_mesh);
+    meshes.chain(posed.instances(PrimitiveKind::Points).iter().filter_map(of_cloud)).collect()
 }
 
 /// The least and the greatest distance of a box in the camera's axes. It is taken from the eye, which orders the points

@@ -9,7 +9,7 @@ use crate::base::profile::{Probe, Profile};
 use crate::error::Result;
 use crate::gpu::layout::{Store, keys_per_view};
 use crate::gpu::{Batch, Mapping, Workspace, copy_out, copy_words, windows};
-use crate::prepare::{Layer, PosedScene};
+use crate::prepare::{PosedScene, PrimitiveKind};
 use crate::raster::VisibilityBuffer;
 use crate::raster::setup::PixelRect;
 use crate::resolve::GpuResolve;
@@ -32,7 +32,7 @@ pub(super) struct Pending {
 struct Results {
     /// Whether keys were fetched. Even then an empty scene has none.
     has_keys: bool,
-    keys: Vec<(Layer, Range<usize>)>,
+    keys: Vec<(PrimitiveKind, Range<usize>)>,
     /// With the place of its images, unless those stay on the device.
     resolve: Option<(GpuResolve, Option<Range<usize>>)>,
     coverage: Option<GpuCoverage>,
@@ -50,17 +50,17 @@ impl<'a> Submission<'a> {
         let (images, stay_on_device) = ((&request.images[..], &request.shading), request.device_buffers.is_some());
         let resolve = GpuResolve::plan(workspace, &on_gpu.attributes, batch, images, stay_on_device);
         let wants_keys = request.wants_keys || resolve.is_none() && !request.images.is_empty();
-        let layers = batch.scene().layers().filter(move |_| wants_keys);
+        let kinds = batch.scene().primitive_kinds().filter(move |_| wants_keys);
 
         let key_bytes = 8 * keys_per_view(batch.window) * batch.lists.len();
         let image_bytes = resolve.as_ref().filter(|_| !stay_on_device).map_or(0, GpuResolve::bytes);
         let coverage = request.coverage.map(|detail| GpuCoverage::plan(batch, detail));
         let result_bytes = image_bytes + coverage.as_ref().map_or(0, GpuCoverage::bytes);
-        let fetched_bytes = batch.status_bytes() + layers.clone().count() * key_bytes + result_bytes;
+        let fetched_bytes = batch.status_bytes() + kinds.clone().count() * key_bytes + result_bytes;
         let (mapping, results) = workspace.submit(fetched_bytes, |workspace| {
             batch.record(workspace, &on_gpu.residence, request.given)?;
             request.fragments.iter().for_each(|buffers| buffers.record(workspace, batch));
-            let keys = layers.map(|layer| (layer, workspace.fetch(Store::keys(layer), 0..key_bytes))).collect();
+            let keys = kinds.map(|kind| (kind, workspace.fetch(Store::keys(kind), 0..key_bytes))).collect();
             let coverage = coverage.map(|coverage| coverage.record(workspace, batch)).transpose()?;
             let Some(resolve) = resolve else {
                 return Ok(Results { has_keys: wants_keys, keys, resolve: None, coverage });
@@ -140,9 +140,9 @@ impl<'a> Submission<'a> {
 impl Results {
     fn keys(&self, batch: &Batch, view: usize, bytes: &[u8]) -> VisibilityBuffer {
         let mut keys = VisibilityBuffer::default();
-        for (layer, place) in &self.keys {
+        for (kind, place) in &self.keys {
             let start = place.start + 8 * view * keys_per_view(batch.window);
-            *keys.layer_mut(*layer) = Some(copy_words(&bytes[start..][..8 * batch.window.area()]));
+            *keys.keys_mut(*kind) = Some(copy_words(&bytes[start..][..8 * batch.window.area()]));
         }
         keys
     }

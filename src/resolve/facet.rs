@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3};
 
 use super::placement::Placement;
 use crate::base::simd::prefetch;
-use crate::prepare::{Layer, PosedScene};
+use crate::prepare::{PosedScene, PrimitiveKind};
 use crate::raster::setup::arithmetic::reciprocal;
 use crate::raster::setup::{LEAST_AREA, Uvs, apply_rows};
 use crate::scene::{MeshData, Vertices, usable_uv};
@@ -29,7 +29,7 @@ impl<'a> MeshInView<'a> {
     /// The instance that has the triangle with this tie.
     pub fn with_tie(posed: &'a PosedScene, tie: u32) -> Self {
         let instance = posed.scene.meshes.of_ordinal(!tie);
-        let (record, mesh) = (&posed.instances(Layer::Triangles)[instance], posed.mesh(instance).data());
+        let (record, mesh) = (&posed.instances(PrimitiveKind::Triangles)[instance], posed.mesh(instance).data());
         Self {
             instance,
             mesh,

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use crate::base::shared::shared_struct;
 use crate::gpu::layout::ABSENT;
-use crate::prepare::Layer;
+use crate::prepare::PrimitiveKind;
 use crate::raster::DrawList;
 
 shared_struct! {
@@ -30,7 +30,7 @@ shared_struct! {
 /// The placement of each mesh instance.
 pub(super) fn placements(list: &DrawList) -> Vec<Placement> {
     let posed = &list.posed;
-    let each = (posed.instances(Layer::Triangles), list.mvps(Layer::Triangles)).into_par_iter();
+    let each = (posed.instances(PrimitiveKind::Triangles), list.mvps(PrimitiveKind::Triangles)).into_par_iter();
     let placements = each.enumerate().with_min_len(1024).map(|(number, (instance, mvp))| {
         let model = instance.model.matrix3;
         let base = posed.vertices(number).origin + instance.anchor.as_dvec3();

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3, Vec3};
 
-use crate::prepare::{Layer, PosedScene};
+use crate::prepare::{PosedScene, PrimitiveKind};
 use crate::scene::camera::Camera;
 use crate::scene::{CloudData, Geometry};
 
@@ -54,7 +54,7 @@ impl PointHit {
     #[inline]
     pub(super) fn of_key(posed: &PosedScene, key: u64) -> Option<Self> {
         let ordinal = (key != 0).then_some(!(key as u32))?;
-        let instance = &posed.instances(Layer::Points)[posed.scene.clouds.of_ordinal(ordinal)];
+        let instance = &posed.instances(PrimitiveKind::Points)[posed.scene.clouds.of_ordinal(ordinal)];
         let object = &posed.scene.source.objects[instance.object as usize];
         let Geometry::Cloud(cloud) = &object.geometry else { return None };
         let point = (ordinal - instance.first_ordinal) as usize;

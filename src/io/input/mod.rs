@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-pub(crate) use recent::Job;
+pub(crate) use recent::Retention;
 
 /// The content of a file, with a cursor of its own.
 pub(crate) struct Input(Box<dyn Content>);

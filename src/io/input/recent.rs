@@ -72,9 +72,9 @@ fn trim(most_bytes: u64) {
 }
 
 /// Held by what reads big files again and again. Dropping it gives back the room that they were inflated into.
-pub(crate) struct Job;
+pub(crate) struct Retention;
 
-impl Drop for Job {
+impl Drop for Retention {
     fn drop(&mut self) {
         trim(BYTES_BETWEEN_JOBS);
     }

@@ -40,7 +40,7 @@ pub(crate) struct PointFile {
     field_index: FieldIndex,
     colors: OnceLock<Option<Colors>>,
     survey: OnceLock<Survey>,
-    _job: input::Job,
+    _retention: input::Retention,
 }
 
 impl PointFile {
@@ -109,7 +109,7 @@ impl PointFile {
             is_trusted: options.trusts_bounds,
             colors: OnceLock::new(),
             survey: OnceLock::new(),
-            _job: input::Job,
+            _retention: input::Retention,
         })
     }
 

@@ -19,8 +19,9 @@ impl PointFiles {
     /// are never all copied at once unless they are [loaded](Self::load).
     ///
     /// Each field is a name, such as `x`, `value` or `red`, and a type as NumPy writes it: `f4`, `f8`, or `u` or `i`
-    /// with 1, 2, 4 or 8. The range of colours is judged as a file's is. `fill` gets the index of a point and room for some records from there on,
-    /// and writes their fields side by side, little-endian. Many threads call it, in each pass.
+    /// with 1, 2, 4 or 8. The range of colours is judged as a file's is. `fill` gets the index of a point and room for
+    /// some records from there on, and writes their fields side by side, little-endian. Many threads call it, in each
+    /// pass.
     ///
     /// ```
     /// use tilerast::io::{PointFiles, ReadOptions};

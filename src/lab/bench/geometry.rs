@@ -58,25 +58,25 @@ pub(super) fn layers(count: u32, nearest_first: bool) -> Result<Mesh> {
     })
 }
 
-/// The triangles of `layers` grids of `nx` × `ny` cells.
-fn grid_triangles([layers, nx, ny]: [u32; 3]) -> Vec<[u32; 3]> {
+/// The triangles of `sheets` grids of `nx` × `ny` cells.
+fn grid_triangles([sheets, nx, ny]: [u32; 3]) -> Vec<[u32; 3]> {
     let triangle = |triangle: u32| {
         let cell = triangle / 2;
         let a = (cell / (nx * ny) * (ny + 1) + cell / nx % ny) * (nx + 1) + cell % nx;
         let c = a + nx + 1;
         if triangle.is_multiple_of(2) { [a, a + 1, c] } else { [a + 1, c + 1, c] }
     };
-    (0..2 * layers * nx * ny).into_par_iter().map(triangle).collect()
+    (0..2 * sheets * nx * ny).into_par_iter().map(triangle).collect()
 }
 
 /// Wavy grids that cross each other.
-pub(super) fn sheets(size @ [layers, nx, ny]: [u32; 3], shuffled: bool) -> Result<Mesh> {
+pub(super) fn sheets(size @ [sheets, nx, ny]: [u32; 3], shuffled: bool) -> Result<Mesh> {
     let vertex = |vertex: u32| {
-        let (i, j, layer) =
+        let (i, j, sheet) =
             (vertex % (nx + 1), vertex / (nx + 1) % (ny + 1), f64::from(vertex / ((nx + 1) * (ny + 1))));
         let x = (f64::from(i) + 0.4 * centred(2 * vertex)) / f64::from(nx);
         let y = (f64::from(j) + 0.4 * centred(2 * vertex + 1)) / f64::from(ny);
-        narrow([x, y, 0.5 + 0.4 * (9.0 * x + 2.4 * layer).sin() * (7.0 * y + 1.7 * layer).cos()])
+        narrow([x, y, 0.5 + 0.4 * (9.0 * x + 2.4 * sheet).sin() * (7.0 * y + 1.7 * sheet).cos()])
     };
     let mut triangles = grid_triangles(size);
     if shuffled {
@@ -84,7 +84,7 @@ pub(super) fn sheets(size @ [layers, nx, ny]: [u32; 3], shuffled: bool) -> Resul
             triangles.swap(last, hash(last as u32) as usize % (last + 1));
         }
     }
-    Mesh::new((0..layers * (nx + 1) * (ny + 1)).into_par_iter().map(vertex).collect::<Vec<_>>(), triangles)
+    Mesh::new((0..sheets * (nx + 1) * (ny + 1)).into_par_iter().map(vertex).collect::<Vec<_>>(), triangles)
 }
 
 /// A ring of radius 1 and 2,048 triangles around the z axis.

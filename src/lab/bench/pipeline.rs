@@ -12,7 +12,7 @@ use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
 use crate::error::{Error, Result};
 use crate::gpu::{self, Gpu};
-use crate::prepare::{Layer, PosedScene, PreparedScene};
+use crate::prepare::{PosedScene, PreparedScene, PrimitiveKind};
 use crate::raster::DrawList;
 use crate::scene::camera::Camera;
 
@@ -92,7 +92,7 @@ impl<'a> Pipeline<'a> {
         let [half_width, half_height] = viewport.centre.map(|subpixels| subpixels as f32);
         let farthest = list.mesh_footprint().map_or(1.0, |footprint| footprint.most_depth);
         let instance = |&instance: &u32| {
-            let mvp = &list.mvps(Layer::Triangles)[instance as usize];
+            let mvp = &list.mvps(PrimitiveKind::Triangles)[instance as usize];
             let from_stored = |row: Vec4| row - Vec4::W * row.truncate().dot(mvp.anchor.into());
             let [x, y, depth] = mvp.rows.map(Vec4::from).map(from_stored);
             let (z, w) = if camera.perspective {

@@ -14,7 +14,7 @@ use crate::gpu::commands::Commands;
 use crate::gpu::kernels::Kernel;
 use crate::gpu::layout::{MAX_VIEWS, Store};
 use crate::gpu::{Batch, Dispatch, Gpu, Workspace};
-use crate::prepare::{Instance, Layer, PreparedScene};
+use crate::prepare::{Instance, PreparedScene, PrimitiveKind};
 use crate::raster::setup::PixelRect;
 use crate::scene::{Geometry, MeshData};
 
@@ -160,12 +160,12 @@ impl<'h> GpuHistogram<'h> {
     /// Records the counting of a batch, which must be finished: one that is drawn again would count twice.
     pub fn record(&self, workspace: &mut Workspace, batch: &Batch) -> Result<()> {
         let (counters, meshes) = (self.host.pixels.len(), &batch.scene().meshes.geometries);
-        let describe = |layer: Layer, instance: &Instance| {
+        let describe = |kind: PrimitiveKind, instance: &Instance| {
             let (first, geometry) =
                 (self.host.ranges[instance.object as usize].start as u32, instance.geometry as usize);
-            match layer {
-                Layer::Points => InstanceRange::new(first, 0, 0),
-                Layer::Triangles => {
+            match kind {
+                PrimitiveKind::Points => InstanceRange::new(first, 0, 0),
+                PrimitiveKind::Triangles => {
                     let entries = self.host.counted.entries(meshes[geometry].data());
                     InstanceRange::new(first, self.first_entries[geometry], entries as u32)
                 }

@@ -6,7 +6,7 @@ use crate::gpu::layout::{Store, keys_per_view};
 use crate::gpu::source::Source;
 use crate::gpu::tuning::GROUP;
 use crate::gpu::{Batch, Workspace};
-use crate::prepare::{Instance, Layer, PreparedScene};
+use crate::prepare::{Instance, PreparedScene, PrimitiveKind};
 use crate::raster::KeyPlane;
 use crate::raster::setup::{PixelRect, TILE};
 
@@ -51,7 +51,7 @@ impl KeyPlanes<'_> {
         for y in rect.top as usize..=rect.bottom as usize {
             if let Some(points) = points {
                 points.read(first_read, y, &mut ranks, &mut point_ties);
-                self.split_row(Layer::Points, [left, y], &point_ties[left - first_read..], &mut each);
+                self.split_row(PrimitiveKind::Points, [left, y], &point_ties[left - first_read..], &mut each);
             }
             if let Some(triangles) = triangles {
                 triangles.read(first_read, y, &mut ranks, &mut triangle_ties);
@@ -60,13 +60,13 @@ impl KeyPlanes<'_> {
                     let pairs = triangle_ties.iter_mut().zip(&point_ties);
                     pairs.for_each(|(triangle, &point)| *triangle = if point == 0 { *triangle } else { 0 });
                 }
-                self.split_row(Layer::Triangles, [left, y], &triangle_ties[left - first_read..], &mut each);
+                self.split_row(PrimitiveKind::Triangles, [left, y], &triangle_ties[left - first_read..], &mut each);
             }
         }
     }
 
-    fn split_row(&self, layer: Layer, [left, y]: [usize; 2], ties: &[u32], each: &mut impl FnMut(Span)) {
-        let (instances, primitives) = instances_of(self.scene, layer);
+    fn split_row(&self, kind: PrimitiveKind, [left, y]: [usize; 2], ties: &[u32], each: &mut impl FnMut(Span)) {
+        let (instances, primitives) = instances_of(self.scene, kind);
         let mut end = 0;
         while let Some(empty) = ties[end..].iter().position(|&tie| tie != 0) {
             let start = end + empty;
@@ -79,11 +79,11 @@ impl KeyPlanes<'_> {
     }
 }
 
-/// The instances of a layer, and how many primitives they have.
-fn instances_of(scene: &PreparedScene, layer: Layer) -> (&[Instance], u32) {
-    match layer {
-        Layer::Triangles => (&scene.meshes.instances, scene.meshes.primitives as u32),
-        Layer::Points => (&scene.clouds.instances, scene.clouds.primitives as u32),
+/// The instances of one kind, and how many primitives they have.
+fn instances_of(scene: &PreparedScene, kind: PrimitiveKind) -> (&[Instance], u32) {
+    match kind {
+        PrimitiveKind::Triangles => (&scene.meshes.instances, scene.meshes.primitives as u32),
+        PrimitiveKind::Points => (&scene.clouds.instances, scene.clouds.primitives as u32),
     }
 }
 
@@ -124,7 +124,7 @@ pub(super) fn write_settings(
     workspace: &mut Workspace,
     batch: &Batch,
     settings: CountSettings,
-    describe: impl Fn(Layer, &Instance) -> InstanceRange,
+    describe: impl Fn(PrimitiveKind, &Instance) -> InstanceRange,
 ) -> Result<[usize; 3]> {
     let (scene, window) = (batch.scene(), batch.window);
     let settings = CountSettings {
@@ -136,13 +136,13 @@ pub(super) fn write_settings(
         ..settings
     };
     let mut ranges = Vec::with_capacity(scene.source.objects.len());
-    for layer in scene.layers() {
-        let (instances, primitives) = instances_of(scene, layer);
+    for kind in scene.primitive_kinds() {
+        let (instances, primitives) = instances_of(scene, kind);
         let ends = instances[1..].iter().map(|next| next.first_ordinal).chain([primitives]);
         ranges.extend(instances.iter().zip(ends).map(|(instance, end)| InstanceRange {
             first_ordinal: instance.first_ordinal,
             primitives: end - instance.first_ordinal,
-            ..describe(layer, instance)
+            ..describe(kind, instance)
         }));
     }
     workspace.replace(Store::Counting, "objects", &[bytemuck::bytes_of(&settings), bytemuck::cast_slice(&ranges)])?;

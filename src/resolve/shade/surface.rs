@@ -9,7 +9,7 @@ use super::lighting::{Lamp, lamps, lit, unit};
 use super::reflection::{Reflector, reflected};
 use super::{Rgba, Style, normal_map, sampler};
 use crate::prepare::appearance::{PackedNormal, PaintMap, Paints, PreparedFinish, srgb};
-use crate::prepare::{Layer, PosedScene};
+use crate::prepare::{PosedScene, PrimitiveKind};
 use crate::raster::DrawList;
 use crate::raster::lens::Atlas;
 use crate::raster::setup::{Uvs, Viewport, Weights, centre_of};
@@ -66,7 +66,7 @@ impl Spot {
 impl<'a> SurfaceShader<'a> {
     pub fn new(list: &'a DrawList, rays: Rays, style: Style) -> Self {
         let posed = &list.posed;
-        let smooth = (0..posed.instances(Layer::Triangles).len()).filter(|_| style.has_smooth_normals());
+        let smooth = (0..posed.instances(PrimitiveKind::Triangles).len()).filter(|_| style.has_smooth_normals());
         Self {
             posed,
             rays,

@@ -133,8 +133,8 @@ fn product(lab: &Lab, rig: &Rig, Subject { name, scene, camera }: &Subject, size
             let profile = renderer.profile(uploaded, camera)?;
             let (drawn, wall_ms) = timed(|| renderer.draw(uploaded, camera));
             let found = drawn?.read()?.keys;
-            let layers = [(&found.triangles, &expected.triangles), (&found.points, &expected.points)];
-            let [surface, points] = layers.map(|(found, expected)| {
+            let kinds = [(&found.triangles, &expected.triangles), (&found.points, &expected.points)];
+            let [surface, points] = kinds.map(|(found, expected)| {
                 differences(found.as_deref().unwrap_or_default(), expected.as_deref().unwrap_or_default())
             });
             let tile_shader = profile.stages.iter().filter(|stage| stage.name == "tile");
