@@ -26,7 +26,7 @@ impl VisibilityBuffer {
         self.triangles.iter().chain(&self.points).any(has_keys)
     }
 
-    pub fn keys_mut(&mut self, kind: PrimitiveKind) -> &mut Option<Vec<u64>> {
+    pub fn plane_mut(&mut self, kind: PrimitiveKind) -> &mut Option<Vec<u64>> {
         match kind {
             PrimitiveKind::Triangles => &mut self.triangles,
             PrimitiveKind::Points => &mut self.points,

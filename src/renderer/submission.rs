@@ -142,7 +142,7 @@ impl Results {
         let mut keys = VisibilityBuffer::default();
         for (kind, place) in &self.keys {
             let start = place.start + 8 * view * keys_per_view(batch.window);
-            *keys.keys_mut(*kind) = Some(copy_words(&bytes[start..][..8 * batch.window.area()]));
+            *keys.plane_mut(*kind) = Some(copy_words(&bytes[start..][..8 * batch.window.area()]));
         }
         keys
     }

@@ -73,6 +73,13 @@ fn an_angle_alone_takes_its_size_from_the_image() {
 }
 
 #[test]
+fn each_axis_takes_its_angle_in_radians_or_else_in_degrees() {
+    let keys = json!({"w": 64, "h": 48, "camera_angle_x": 1.0, "x_fov": 10, "y_fov": 90});
+    let matrix = read(Folder::new().write("a.json", transforms(keys)))[0].1.build().unwrap().intrinsic_matrix();
+    assert!((matrix[0][0] - 32.0 / 0.5_f64.tan()).abs() < 1e-12 && (matrix[1][1] - 24.0).abs() < 1e-12, "{matrix:?}");
+}
+
+#[test]
 fn colmap_is_read_as_text_and_binary_by_folder_or_file() {
     let (folder, [cameras, images]) = (Folder::new(), colmap_binary());
     folder.write("text/cameras.txt", COLMAP_CAMERAS);

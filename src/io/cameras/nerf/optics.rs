@@ -13,6 +13,10 @@ use crate::scene::camera::lens::LensModel;
 
 /// The ways to give a focal length: in pixels, as an angle in radians, and as one in degrees.
 const FOCAL_KEYS: [&str; 6] = ["fl_x", "fl_y", "camera_angle_x", "camera_angle_y", "x_fov", "y_fov"];
+/// The angles among those, in the order in which they count, each with its axis and its unit in radians.
+const ANGLE_KEYS: [(&str, usize, f64); 4] =
+    [("camera_angle_x", 0, 1.0), ("camera_angle_y", 1, 1.0), ("x_fov", 0, DEGREE), ("y_fov", 1, DEGREE)];
+const DEGREE: f64 = 1.0_f64.to_radians();
 /// Two forms of one focal length may differ by this part of it, as typed numbers are rounded.
 const FOCAL_TOLERANCE: f64 = 0.005;
 /// The coefficients of Nerfstudio's perspective and fisheye lenses, in the order of its `distortion_params`.
@@ -215,28 +219,23 @@ impl<'a> Frame<'a> {
         if let Some(focal) = self.focal_in_pixels()? {
             return Ok(focal);
         }
-        let keys = self.focal_keys();
-        let from_angle = |axis: &str, side: f64| -> Parsed<_> {
-            let in_degrees = keys.get(&format!("{axis}_fov"))?.map(f64::to_radians);
-            let angle = keys.get(&format!("camera_angle_{axis}"))?.or(in_degrees);
-            Ok(angle.map(|angle| focal_for(angle, side)))
-        };
-        either_for_both(from_angle("x", sides.x)?, from_angle("y", sides.y)?)
-            .ok_or_else(|| "it has no `fl_x` and no `camera_angle_x`".into())
+        let (keys, mut focal) = (self.focal_keys(), [None; 2]);
+        for (key, axis, unit) in ANGLE_KEYS {
+            let from_angle = keys.get::<f64>(key)?.map(|angle| focal_for(angle * unit, sides[axis]));
+            focal[axis] = focal[axis].or(from_angle);
+        }
+        either_for_both(focal[0], focal[1]).ok_or_else(|| "it has no `fl_x` and no `camera_angle_x`".into())
     }
 
     /// A warning if an angle beside the keys that gave `focal` gives another. Tools differ on which comes first.
     fn contradicting_angle(&self, focal: DVec2, sides: DVec2) -> Option<String> {
-        const DEGREE: f64 = std::f64::consts::PI / 180.0;
         let keys = self.0.into_iter().find(|keys| has_any(keys, &FOCAL_KEYS))?;
         let contradicts = |&(key, axis, unit): &(&str, usize, f64)| {
             let other =
                 keys.get(key).and_then(|angle| angle.as_f64()).map(|angle| focal_for(angle * unit, sides[axis]));
             other.is_some_and(|other| (other / focal[axis] - 1.0).abs() > FOCAL_TOLERANCE)
         };
-        let angles =
-            [("camera_angle_x", 0, 1.0), ("camera_angle_y", 1, 1.0), ("x_fov", 0, DEGREE), ("y_fov", 1, DEGREE)];
-        let (key, ..) = angles.into_iter().find(contradicts)?;
+        let (key, ..) = ANGLE_KEYS.into_iter().find(contradicts)?;
         Some(format!("`{key}` disagrees with the focal length that another key gives, and is not used"))
     }
 
