@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Draws the chart of docs/performance.md from what `tilerast bench --json` prints.
 
+pip install matplotlib
 tilerast bench soup-64 soup-10k soup-1m sheets-100k sheets-2m sheets-16m sheets-128m --json > times.json
 python benches/chart.py times.json docs/images/triangles.svg
 """
